@@ -1,0 +1,202 @@
+"""What the linear estimators share: reading the training data, recording a fit, and predicting."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+
+from omicferry.arrays import Floats, Ints, Mask
+from omicferry.checks import (
+    as_vector,
+    as_weights,
+    check_choice,
+    check_range,
+    encode_cohorts,
+    encode_groups,
+)
+from omicferry.errors import InputError, counted, listing, not_found, warn
+from omicferry.estimator import Estimator
+from omicferry.moments import column_range
+from omicferry.solver.design import Objective
+from omicferry.solver.fit import Fit, Search
+from omicferry.solver.losses import FAMILIES, MAX_DF, STUDENT
+
+
+@dataclass(frozen=True)
+class Training:
+    """Checked training data, with one entry of each vector per row of `X`."""
+
+    X: Floats
+    y: Floats
+    weight: Floats
+    offset: Floats
+    groups: Ints | None
+    cohort: Ints  # 0 is the target
+    labels: list[Any]
+
+    def rows_of(self, cohort: int) -> Ints:
+        return np.flatnonzero((self.cohort == cohort) & (self.weight > 0))
+
+    def groups_of(self, rows: Ints) -> Ints | None:
+        return None if self.groups is None else self.groups[rows]
+
+
+def repeated_columns(X: Floats, penalty_factor: Floats) -> Mask:
+    """Columns that equal another one, which is kept because it comes first or is penalised less."""
+    probe = X[:: max(len(X) // 64, 1)]
+    signature = (np.cos(np.arange(len(probe)))[:, None] * probe).sum(axis=0)
+    order = np.lexsort((penalty_factor, signature))
+    tied = np.flatnonzero(signature[order[1:]] == signature[order[:-1]])
+    repeated, seen = np.zeros(X.shape[1], bool), {}
+    for j in order[np.union1d(tied, tied + 1)]:
+        if np.isfinite(penalty_factor[j]):
+            twin = seen.setdefault(hash(X[:, j].tobytes()), j)
+            repeated[j] = twin != j and np.array_equal(X[:, j], X[:, twin])
+    return repeated
+
+
+class LinearModel(Estimator):
+    """A model whose prediction is `intercept_ + X @ coef_`, in the target's own units."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+    coef_: Floats
+    intercept_: float
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def _read_training(
+        self, X: Any, y: Any, sample_domain: Any, groups: Any, sample_weight: Any, offset: Any
+    ) -> Training:
+        X = self._learn_features(X, y)
+        n_rows = len(X)
+        if isinstance(self.cv, Integral | float):
+            check_range(2, cv=self.cv, whole=True)
+        data = Training(
+            X,
+            self._read_response(y, n_rows),
+            as_weights(sample_weight, n_rows),
+            np.zeros(n_rows) if offset is None else as_vector("offset", offset, n_rows),
+            encode_groups(groups, n_rows),
+            *encode_cohorts(sample_domain, getattr(self, "target", None), n_rows),
+        )
+        rows = data.rows_of(0)
+        where = "" if sample_domain is None else f" in the target, {data.labels[0]!r}"
+        if len(rows) < 2:
+            raise InputError(f"A fit needs at least 2 rows, but there is {counted(len(rows), 'sample')}{where}.")
+        if np.ptp(data.y[rows]) == 0:
+            raise InputError(f"`y` is constant (one class or value){where}, so there is nothing to predict.")
+        self.feature_range_ = np.array(column_range(X, rows))
+        return data
+
+    def _read_response(self, y: Any, n_rows: int) -> Floats:
+        return as_vector("y", y, n_rows)
+
+    def _read_penalty_factor(self) -> Floats:
+        given, names = self.penalty_factor, list(self._feature_labels)
+        if given is None:
+            return np.ones(len(names))
+        if isinstance(given, pd.Series) and given.index.inferred_type == "string":
+            given = given.to_dict()
+        if isinstance(given, dict):
+            for name in given.keys() - set(names):
+                raise not_found("In `penalty_factor`, the feature", name, names)
+            given = [given.get(name, 1.0) for name in names]
+        factor = np.array(given, dtype=float)
+        if factor.shape != (len(names),) or not (factor >= 0).all():
+            raise InputError(
+                f"`penalty_factor` needs a non-negative number for each of the {len(names):,} features, "
+                "or numbers named by feature."
+            )
+        return factor
+
+    def _read_objective(self, data: Training, family: str) -> Objective:
+        """The settings as an objective, in which unusable features have an infinite penalty."""
+        l1_ratio, df = getattr(self, "l1_ratio", 1.0), getattr(self, "df", None)
+        check_range(0, 1, l1_ratio=l1_ratio)
+        if df is not None:
+            check_range(0.1, MAX_DF, df=df)
+        factor = self._read_penalty_factor()
+        low, high = self.feature_range_
+        constant = (low == high) & (self.fit_intercept | (low == 0))
+        repeated = np.zeros(len(factor), bool)
+        if l1_ratio == 1:  # any split between twins is a lasso solution; give it all to one
+            repeated = repeated_columns(data.X, np.where(constant, np.inf, factor))
+        names = self._feature_labels
+        self.unused_features_ = names[constant | repeated].tolist()
+        reasons = {"constant in the target's rows": constant, "identical to another feature": repeated}
+        if self.unused_features_:
+            details = "; ".join(f"{why}: {listing(names[mask])}" for why, mask in reasons.items() if mask.any())
+            warn(f"{counted(len(self.unused_features_), 'feature')} could not be used ({details}).")
+        factor[constant | repeated] = np.inf
+        return Objective(FAMILIES[family], df, l1_ratio, factor, self.standardize, self.fit_intercept)
+
+    def _record_coefficients(self, coef: Floats, intercept: float, n_unconverged: int) -> None:
+        self.coef_, self.intercept_ = coef, float(intercept)
+        if n_unconverged:
+            remedy = "Raise `max_iter`, or use a larger `alpha`." if hasattr(self, "max_iter") else ""
+            warn(f"The iteration cap was hit in {counted(n_unconverged, 'solve')}. {remedy}", ConvergenceWarning)
+
+    @property
+    def selected_features_(self) -> list[str]:
+        """The features with a non-zero coefficient."""
+        return self._feature_labels[self.coef_ != 0].tolist()
+
+    def _linear_predictor(self, X: Any, offset: Any) -> Floats:
+        X = self._match_features(X)
+        used = np.flatnonzero(self.coef_)
+        values = X[:, used]
+        if self.clip:
+            low, high = self.feature_range_[:, used]
+            limited = np.clip(values, 2 * low - high, 2 * high - low)
+            if (changed := (limited != values).any(axis=0)).any():
+                warn(
+                    f"Values far outside the training range were limited in {counted(changed.sum(), 'feature')}: "
+                    f"{listing(self._feature_labels[used[changed]])}. Set `clip` to false to extrapolate."
+                )
+            values = limited
+        eta = values @ self.coef_[used] + self.intercept_
+        return eta if offset is None else eta + as_vector("offset", offset, len(X))
+
+
+class PenalisedModel(LinearModel):
+    """The papers' estimators, whose result is one penalised fit."""
+
+    _family: ClassVar[str]
+
+    def _read_search(self) -> Search:
+        check_choice("rule", self.rule, ("min", "1se"))
+        check_range(0, tol=self.tol)
+        check_range(1, max_iter=self.max_iter, whole=True)
+        if self.alpha is not None:
+            check_range(0, alpha=self.alpha)
+        alphas = getattr(self, "alphas", None)
+        if alphas is not None:
+            alphas = np.asarray(alphas, dtype=float)
+            if alphas.ndim != 1 or not len(alphas) or not (np.isfinite(alphas) & (alphas >= 0)).all():
+                raise InputError("`alphas` must be a list of non-negative penalties.")
+        return Search(self.alpha, alphas, self.rule, self.tol, self.max_iter)
+
+    def _record_fit(self, fit: Fit, residuals: Floats) -> None:
+        self.alpha_, self.n_iter_, self.residuals_ = fit.alpha, fit.n_steps, residuals
+        if FAMILIES[self._family] == STUDENT:
+            self.scale_, self.df_ = fit.scale, fit.df
+            self.weights_ = (fit.df + 1) / (fit.df + (residuals / fit.scale) ** 2)
+        if (path := fit.validation) is not None:
+            self.alphas_, self.coef_path_ = path.alphas, path.coef
+            self.alpha_min_, self.alpha_1se_ = path.alpha_min, path.alpha_1se
+            self.cv_results_ = pd.DataFrame(
+                {
+                    "alpha": path.alphas,
+                    "loss": path.loss,
+                    "std_error": path.std_error,
+                    "n_nonzero": np.count_nonzero(path.coef, axis=1),
+                }
+            )
+
+    def predict(self, X: Any, offset: Any = None) -> Floats:
+        """Predict the response of target rows. An `offset` is added if given."""
+        return self._linear_predictor(X, offset)

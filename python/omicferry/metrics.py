@@ -1,0 +1,30 @@
+"""The measures of Pan et al. (2025). `compare` gives their relative prediction error."""
+
+from typing import Any
+
+import numpy as np
+
+from omicferry.errors import InputError
+
+
+def _paired(true_coef: Any, coef: Any) -> tuple[np.ndarray, np.ndarray]:
+    true_coef, coef = np.asarray(true_coef, float), np.asarray(coef, float)
+    if true_coef.shape != coef.shape:
+        raise InputError(f"`true_coef` has {true_coef.size} values but `coef` has {coef.size}.")
+    return true_coef, coef
+
+
+def estimation_error(true_coef: Any, coef: Any) -> float:
+    """The squared l2 distance between true and estimated coefficients."""
+    return float(np.sum(np.subtract(*_paired(true_coef, coef)) ** 2))
+
+
+def precision(true_coef: Any, coef: Any) -> float:
+    """The share of selected features that are truly non-zero; NaN if none is selected."""
+    true_coef, coef = _paired(true_coef, coef)
+    return float(np.mean(true_coef[coef != 0] != 0)) if coef.any() else float("nan")
+
+
+def recall(true_coef: Any, coef: Any) -> float:
+    """The share of truly non-zero features that are selected; NaN if there is none."""
+    return precision(*_paired(true_coef, coef)[::-1])

@@ -1,0 +1,1 @@
+"""The penalised solver that every linear estimator shares. Arrays in, arrays out."""

@@ -1,0 +1,99 @@
+"""Advance all lanes down the penalty path, and stop once the held-out loss has clearly turned up."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from omicferry.arrays import Floats, Ints, kernel
+from omicferry.solver.losses import fit_noise, log_loss
+from omicferry.solver.newton import solve
+from omicferry.solver.state import State
+
+WORK_PER_CALL = 1e8  # a kernel cannot see Ctrl-C, so it returns to Python after about this many operations
+RISEN_STEPS, FLAT_STEPS = 3, 10
+RISEN_ERRORS = 1.0
+WORTHWHILE_GAIN = 1e-3  # in mean log-likelihood
+
+
+class HeldOut(NamedTuple):
+    """One entry for each row of each fold's test set."""
+
+    lane: Ints
+    row: Ints
+    y: Floats
+    weight: Floats  # summing to 1
+
+
+class Trace(NamedTuple):
+    """What is recorded at each penalty."""
+
+    alphas: Floats
+    tolerances: Floats
+    coef: Floats  # steps x features, of lane 0
+    held_eta: Floats  # steps x held-out entries
+    best_noise: Floats  # (scale, df) of the best held-out residuals
+    counters: Ints  # indexed by the names below
+
+
+DONE, BEST, LAST_GAIN, UNCONVERGED = range(4)
+
+
+@kernel
+def _extrapolate(now: Floats, last: Floats, ratio: float) -> None:
+    """The path is linear in the penalty between changes of support, so forecast the next solution."""
+    now, last = now.ravel(), last.ravel()
+    for k in range(len(now)):
+        now[k], last[k] = now[k] + ratio * (now[k] - last[k]), now[k]
+
+
+@kernel
+def _has_turned(state: State, held: HeldOut, trace: Trace, step: int) -> bool:
+    """Compare a step with the best so far, under the best one's noise parameters."""
+    family, counters = state.family, trace.counters
+    scale, df = trace.best_noise[0], trace.best_noise[1]
+    loss = log_loss(family, held.y, trace.held_eta[step], scale, df)
+    best_loss = log_loss(family, held.y, trace.held_eta[counters[BEST]], scale, df)
+    rise = variance = 0.0
+    for k in range(len(loss)):
+        rise += held.weight[k] * (loss[k] - best_loss[k])
+    for k in range(len(loss)):
+        variance += held.weight[k] * (loss[k] - best_loss[k] - rise) ** 2
+    if rise <= 0.0:
+        counters[BEST] = step
+        if rise < -WORTHWHILE_GAIN:
+            counters[LAST_GAIN] = step
+        trace.best_noise[0], trace.best_noise[1] = fit_noise(
+            family, held.y, trace.held_eta[step], held.weight, scale, df, state.min_df, state.max_df
+        )
+    risen = step - counters[BEST] >= RISEN_STEPS and rise > RISEN_ERRORS * math.sqrt(variance / len(loss))
+    return risen or step - counters[LAST_GAIN] >= FLAT_STEPS
+
+
+@kernel
+def advance(state: State, held: HeldOut, trace: Trace, stop_early: bool) -> bool:
+    """Take further steps along the path. Returns whether it is finished."""
+    alphas, counters = trace.alphas, trace.counters
+    state.work = 0.0
+    while counters[DONE] < len(alphas):
+        if state.work > WORK_PER_CALL:
+            return False
+        step, ratio = counters[DONE], 0.0
+        if not state.in_sample_noise:
+            state.scale[:], state.df[:] = trace.best_noise[0], trace.best_noise[1]
+        if step >= 2:
+            ratio = min((alphas[step] - alphas[step - 1]) / (alphas[step - 1] - alphas[step - 2]), 1.0)
+        _extrapolate(state.coef, state.last_coef, ratio)
+        _extrapolate(state.eta, state.last_eta, ratio)
+        _extrapolate(state.gradient, state.last_gradient, ratio)
+        counters[UNCONVERGED] += not solve(state, alphas[step], trace.tolerances[step], state.max_rounds)
+
+        for j in range(state.n_working):
+            trace.coef[step, state.order[j]] = state.coef[0, j]
+        eta = state.eta
+        for k in range(len(held.y)):
+            trace.held_eta[step, k] = eta[held.lane[k], held.row[k]]
+        counters[DONE] += 1
+        if len(held.y) and _has_turned(state, held, trace, step) and stop_early:
+            break
+    return True
