@@ -1,10 +1,9 @@
 """Simulated designs beyond the paper's, to check that defaults are not tuned to it."""
 
 import numpy as np
+from omicferry.simulate._regression import autoregressive
 from scipy.special import expit
 from tasks import N_TEST, Task
-
-from omicferry.simulate._regression import autoregressive
 
 OTHER_DESIGNS = ("scattered", "dense", "own_correlation", "few_useful", "own_units", "tiny_target", "factor")
 
@@ -40,10 +39,19 @@ def other_task(name: str, seed: int) -> Task:
             own = own + rng.choice([-0.15, 0.15], p) * (rng.random(p) < 0.03)
         y = X @ own + rng.standard_t(5, n)
         if name == "own_units" and k:
-            X, y = X * rng.uniform(0.5, 2) + rng.standard_normal(p), y * rng.uniform(0.5, 2) + rng.normal(0, 3)
+            X, y = (
+                X * rng.uniform(0.5, 2) + rng.standard_normal(p),
+                y * rng.uniform(0.5, 2) + rng.normal(0, 3),
+            )
         parts.append((X, y, np.full(n, k)))
     X_test = features(N_TEST, 0.5)
-    return Task(name, *map(np.concatenate, zip(*parts, strict=True)), X_test, X_test @ coef + rng.standard_t(5, N_TEST), coef)
+    return Task(
+        name,
+        *map(np.concatenate, zip(*parts, strict=True)),
+        X_test,
+        X_test @ coef + rng.standard_t(5, N_TEST),
+        coef,
+    )
 
 
 GLMTRANS_DESIGNS = {  # the settings of its help pages and its vignette
@@ -54,7 +62,9 @@ GLMTRANS_DESIGNS = {  # the settings of its help pages and its vignette
 }
 
 
-def glmtrans_task(family: str, seed: int, n_target: int, n_sources: int, n_useful: int, heavy: bool = False, s: int = 5) -> Task:
+def glmtrans_task(
+    family: str, seed: int, n_target: int, n_sources: int, n_useful: int, heavy: bool = False, s: int = 5
+) -> Task:
     """The model of Tian and Feng (2023): p = 500, `s` effects of 0.5, h = 5, sources of 100 rows.
 
     `heavy` is its second covariance type: correlation 0.9 in the target, independent t(4) in the sources.
@@ -79,4 +89,6 @@ def glmtrans_task(family: str, seed: int, n_target: int, n_sources: int, n_usefu
             own[[*range(s, 2 * s), *rng.choice(np.arange(2 * s, p), s, replace=False)]] = 0.5
         parts.append(draw(100, own + (1 + useless) * 5 / p * rng.choice([-1, 1], p), True, 0.5 * useless))
     cohort = np.repeat(np.arange(len(parts)), [len(y) for _, y in parts])
-    return Task(family, *map(np.concatenate, zip(*parts, strict=True)), cohort, *draw(N_TEST, coef), coef, family)
+    return Task(
+        family, *map(np.concatenate, zip(*parts, strict=True)), cohort, *draw(N_TEST, coef), coef, family
+    )

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, xlogy
-
 import omicferry as of
+import pandas as pd
 from omicferry.simulate._regression import ERROR_LAWS, autoregressive
+from scipy.special import expit, xlogy
 
 N_TEST = 2000
 

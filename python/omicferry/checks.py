@@ -34,8 +34,9 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
 
 def check_range(low: float, high: float = np.inf, *, whole: bool = False, **settings: Any) -> None:
     """Each named setting must be a finite number from `low` to `high`."""
+    kind: Any = Integral if whole else Real
     for name, value in settings.items():
-        if not (isinstance(value, Integral if whole else Real) and np.isfinite(value) and low <= value <= high):
+        if not (isinstance(value, kind) and np.isfinite(value) and low <= value <= high):
             span = f"of at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
             raise InputError(f"`{name}` must be a {'whole ' if whole else ''}number {span}, not {value!r}.")
 
@@ -47,7 +48,9 @@ def column_names(X: Any) -> np.ndarray | None:
         return None
     if len(set(names)) < len(names):
         index = pd.Index(names)
-        raise InputError(f"Feature names must be unique; repeated: {listing(index[index.duplicated()].unique())}.")
+        raise InputError(
+            f"Feature names must be unique; repeated: {listing(index[index.duplicated()].unique())}."
+        )
     return np.array(names, dtype=object)
 
 
@@ -91,14 +94,16 @@ def _check_numbers(table: pd.DataFrame) -> None:
             )
 
 
-def select_features(X: Any, names: np.ndarray | None) -> Any:
+def select_features(X: Any, names: Any) -> Any:
     """The columns of a table that a model was fitted on, in the model's order."""
     given = list(getattr(X, "columns", []))
     if names is None or not any(isinstance(name, str) for name in given) or given == list(names):
         return X
     present = set(given)
     if missing := [name for name in names if name not in present]:
-        raise InputError(f"The data lack {counted(len(missing), 'feature')} of the model: {listing(missing)}.")
+        raise InputError(
+            f"The data lack {counted(len(missing), 'feature')} of the model: {listing(missing)}."
+        )
     X = X[list(names)]
     column_names(X)
     return X
@@ -120,8 +125,8 @@ def check_complete(name: str, missing: np.ndarray, what: str = "missing") -> Non
 
 def as_vector(name: str, values: Any, n_rows: int, allow_missing: bool = False) -> Floats:
     """One finite number for each row."""
-    if isinstance(values, pd.Series):
-        values = values.to_numpy(na_value=np.nan, dtype=object if values.hasnans else None)
+    if isinstance(values, pd.Series) and values.hasnans:
+        values = values.to_numpy(dtype=object, na_value=np.nan)
     values = np.asarray(values)
     if values.ndim == 2 and values.shape[1] == 1:
         values = column_or_1d(values, warn=True)
@@ -181,7 +186,9 @@ def encode_cohorts(sample_domain: Any, target: Any, n_rows: int) -> tuple[Ints, 
     check_complete("sample_domain", codes < 0)
     labels = [label.item() if isinstance(label, np.generic) else label for label in found]
     if target is None:
-        raise InputError(f"`sample_domain` was given without a `target`. Choose one of: {listing(labels, 40)}.")
+        raise InputError(
+            f"`sample_domain` was given without a `target`. Choose one of: {listing(labels, 40)}."
+        )
     first = find_label("The target", target, labels)
     labels.insert(0, labels.pop(first))
     return np.where(codes == first, 0, codes + (codes < first)), labels

@@ -7,12 +7,14 @@ command line can show them in their own terms.
 import difflib
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 first_position: ContextVar[int] = ContextVar("first_position", default=0)
+_held: ContextVar[dict[Any, list[tuple[str, type[Warning]]]] | None] = ContextVar("held", default=None)
 
 
 class InputError(ValueError):
@@ -52,6 +54,28 @@ def not_found(what: str, wanted: Any, known: Iterable[Any]) -> InputError:
 def warn(message: str, category: type[Warning] = DataWarning) -> None:
     """Warn from the first line outside this package."""
     package, frame, level = str(Path(__file__).parent), inspect.currentframe(), 1
+    if (held := _held.get()) is not None and frame and (caller := frame.f_back):
+        held.setdefault((caller.f_code.co_filename, caller.f_lineno), []).append((message, category))
+        return
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def one_warning_per_cause() -> Iterator[None]:
+    """Hold back the warnings of many fits, then give one of each kind with its count."""
+    if _held.get() is not None:
+        yield
+        return
+    held: dict[Any, list[tuple[str, type[Warning]]]] = {}
+    token = _held.set(held)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+    for _, alike in sorted(held.items()):
+        message, category = min(alike, key=str)
+        warn(
+            message + (f" Likewise in {counted(len(alike) - 1, 'other fit')}." if alike[1:] else ""), category
+        )

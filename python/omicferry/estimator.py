@@ -14,7 +14,7 @@ from omicferry.errors import InputError
 class Estimator(BaseEstimator):
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep the constructor's arguments unchanged under their own names, as scikit-learn requires."""
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

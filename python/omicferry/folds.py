@@ -1,14 +1,14 @@
 """Cross-validation folds that keep groups whole and strata balanced."""
 
-from collections.abc import Iterator
-from numbers import Integral
+from collections.abc import Iterable, Iterator
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from omicferry.arrays import Floats, Ints, Mask
-from omicferry.checks import as_generator, encode_cohorts, encode_groups
+from omicferry.checks import as_generator, check_range, encode_cohorts, encode_groups
 from omicferry.errors import InputError, counted
 
 
@@ -18,13 +18,8 @@ class Folds(NamedTuple):
     train: Mask
     test: Mask
 
-    def checked(self) -> "Folds":
-        if not (self.train.any(axis=1).all() and self.test.any()):
-            raise InputError(
-                "Cross-validation leaves a fold with no rows to train on. It needs at least two rows, and "
-                "two values of `groups` if given. Check `cv` and `groups`."
-            )
-        return self
+    def usable(self) -> bool:
+        return bool(self.train.any(axis=1).all() and self.test.any())
 
 
 def assign_folds(n_folds: int, strata: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
@@ -52,26 +47,54 @@ def training_rows(test: Mask, groups: Ints | None) -> Mask:
     return ~test if groups is None else ~np.isin(groups, groups[test])
 
 
+def _as_masks(splits: Any, n_rows: int) -> Folds:
+    splits = list(splits)
+    folds = Folds(*np.zeros((2, len(splits), n_rows), bool))
+    try:
+        for k, (train, test) in enumerate(splits):
+            folds.train[k, train], folds.test[k, test] = True, True
+    except (IndexError, TypeError, ValueError):
+        raise InputError(
+            f"Each of `cv`'s folds must be a (train, test) pair of the {n_rows:,} rows."
+        ) from None
+    return folds
+
+
+def read_cv(cv: Any, n_rows: int) -> Any:
+    """`cv` as a count, a splitter, or `Folds` over all rows."""
+    if isinstance(cv, TargetKFold):  # inside a fit, the rows to split are already chosen
+        return cv.n_splits
+    if isinstance(cv, Iterable) and not isinstance(cv, str):
+        return _as_masks(cv, n_rows)
+    if isinstance(cv, str) or not hasattr(cv, "split"):
+        check_range(2, cv=cv, whole=True)
+    return cv
+
+
 def make_folds(
-    cv: Any, y: Floats, groups: Ints | None, rng: np.random.Generator, strata: Ints | None = None
+    cv: Any, rows: Ints, y: Floats, groups: Ints | None, rng: np.random.Generator, strata: Ints | None = None
 ) -> Folds:
-    """Folds from a count, a scikit-learn splitter or a list of (train, test) positions."""
-    if isinstance(cv, TargetKFold):  # the rows here are one cohort, or one pooled fit
-        cv = cv.n_splits
-    if isinstance(cv, Integral):
+    """Split `rows`, which `y`, `groups` and `strata` describe, as the result of `read_cv` says."""
+    if isinstance(cv, Folds):
+        folds = Folds(cv.train[:, rows], cv.test[:, rows])
+        if not folds.usable():  # given folds that do not divide this cohort
+            return make_folds(max(len(cv.test), 2), rows, y, groups, rng, strata)
+    elif isinstance(cv, Integral):
         n_folds = min(int(cv), count_units(len(y), groups))
         fold = assign_folds(n_folds, np.zeros(len(y), int) if strata is None else strata, groups, rng)
         test = fold == np.arange(n_folds)[:, None]
-        folds = Folds(~test, test)
+        folds, groups = Folds(~test, test), None
     else:
-        wants_groups = hasattr(cv, "get_metadata_routing") and "groups" in cv.get_metadata_routing().split.requests
-        splits = list(cv.split(y[:, None], y, groups if wants_groups else None) if hasattr(cv, "split") else cv)
-        folds = Folds(*np.zeros((2, len(splits), len(y)), bool))
-        for k, (train, test) in enumerate(splits):
-            folds.train[k, train], folds.test[k, test] = True, True
-            if groups is not None:
-                folds.train[k] &= training_rows(folds.test[k], groups)
-    return folds.checked()
+        ignores_groups = hasattr(cv, "get_metadata_routing") and not cv.get_metadata_routing().split.requests
+        folds = _as_masks(cv.split(y[:, None], y, None if ignores_groups else groups), len(y))
+    if groups is not None:
+        folds = Folds(folds.train & [training_rows(test, groups) for test in folds.test], folds.test)
+    if not folds.usable():
+        raise InputError(
+            "Cross-validation leaves a fold with no rows to train on. It needs at least two rows, and two "
+            "values of `groups` if given. Check `cv` and `groups`."
+        )
+    return folds
 
 
 class TargetKFold(BaseCrossValidator):
@@ -98,9 +121,14 @@ class TargetKFold(BaseCrossValidator):
     ) -> None:
         if not isinstance(n_splits, Integral) or n_splits < 2:
             raise InputError(f"The number of folds must be a whole number of at least 2, not {n_splits!r}.")
-        self.n_splits, self.target, self.stratify, self.random_state = n_splits, target, stratify, random_state
+        self.n_splits: int = n_splits
+        self.target: Any = target
+        self.stratify: Any = stratify
+        self.random_state: Any = random_state
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None, sample_domain: Any = None) -> int:
+    def get_n_splits(
+        self, X: Any = None, y: Any = None, groups: Any = None, sample_domain: Any = None
+    ) -> int:
         return self.n_splits
 
     def split(
@@ -108,8 +136,12 @@ class TargetKFold(BaseCrossValidator):
     ) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training and test positions of each fold."""
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        rows = np.flatnonzero(encode_cohorts(sample_domain, self.target, n_rows)[0] == 0)
-        groups = encode_groups(groups, n_rows)
+        in_target = encode_cohorts(sample_domain, self.target, n_rows)[0] == 0
+        return self.split_cohort(in_target, y, encode_groups(groups, n_rows))
+
+    def split_cohort(self, in_target: Mask, y: Any, groups: Ints | None) -> Iterator[tuple[Ints, Ints]]:
+        """As `split`, given a mask of the target's rows and integer groups."""
+        rows, n_rows = np.flatnonzero(in_target), len(in_target)
         target_groups = None if groups is None else groups[rows]
         if (n_units := count_units(len(rows), target_groups)) < self.n_splits:
             unit = "row" if groups is None else "group"
@@ -121,3 +153,21 @@ class TargetKFold(BaseCrossValidator):
         fold[rows] = assign_folds(self.n_splits, strata, target_groups, as_generator(self.random_state))
         for k in range(self.n_splits):
             yield np.flatnonzero(training_rows(fold == k, groups)), np.flatnonzero(fold == k)
+
+
+def split_target(cv: Any, in_target: Mask, y: Any, groups: Ints | None, seed: int) -> list[tuple[Ints, Ints]]:
+    """`TargetKFold`'s rule for any `cv`: split the target's rows, and train on all sources as well."""
+    if isinstance(cv, Real):
+        cv = TargetKFold(cv, random_state=seed)  # type: ignore[arg-type]
+    if isinstance(cv, TargetKFold):
+        return list(cv.split_cohort(in_target, y, groups))
+    rows = np.flatnonzero(in_target)
+    splits: list[tuple[Ints, Ints]] = []
+    folds = make_folds(
+        read_cv(cv, len(y)), rows, y[rows], None if groups is None else groups[rows], as_generator(seed)
+    )
+    for train, test in zip(*folds, strict=True):
+        allowed, tested = ~in_target, np.isin(np.arange(len(y)), rows[test])
+        allowed[rows[train]] = True
+        splits.append((np.flatnonzero(allowed & training_rows(tested, groups)), rows[test]))
+    return splits

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from omicferry.arrays import Floats, Ints
-from omicferry.folds import assign_folds, count_units, make_folds
+from omicferry.folds import assign_folds, count_units
 from omicferry.linear.base import Training
-from omicferry.moments import location_and_spread, mean_and_error
+from omicferry.moments import mean_and_error
 from omicferry.parallel import Workers
-from omicferry.solver.design import START_DF, Objective, Sample, df_bounds
+from omicferry.solver.design import Objective, Sample
 from omicferry.solver.fit import Fit, Search, fit_penalised
-from omicferry.solver.losses import fit_noise, log_loss
+from omicferry.solver.noise import Noise
 
 
 class Source(NamedTuple):
@@ -26,18 +26,16 @@ class Source(NamedTuple):
 class Fitter:
     """Fits PNLR or PtLR to rows of the training data, each time with its own cross-validated penalty."""
 
-    def __init__(self, data: Training, objective: Objective, search: Search, cv: Any, seed: int) -> None:
-        self.data, self.objective, self.cv, self.seed = data, objective, cv, seed
+    def __init__(self, data: Training, objective: Objective, search: Search, seed: int) -> None:
+        self.data, self.objective, self.seed = data, objective, seed
         self.exact = search
         self.rough = replace(search, tol=None) if search.alpha is None else search
         self.unconverged: list[int] = []
 
     def __call__(self, rows: Ints, y: Floats, final: bool = False) -> Fit:
-        data, folds = self.data, None
+        data = self.data
         cohort = np.unique(data.cohort[rows], return_inverse=True)[1]
-        if self.exact.alpha is None:
-            rng = np.random.default_rng([self.seed, len(rows)])
-            folds = make_folds(self.cv, y, data.groups_of(rows), rng, cohort)
+        folds = data.folds_of(rows, self.seed, cohort) if self.exact.alpha is None else None
         sample = Sample(data.X, rows, y, data.weight[rows], cohort=cohort)
         fit = fit_penalised(sample, self.objective, self.exact if final else self.rough, folds)
         self.unconverged.append(fit.n_unconverged)
@@ -91,9 +89,9 @@ def loss_changes(fit: Fitter, sources: Sequence[Source], workers: Workers) -> li
     predicted = workers.map(predict_other_half, [(s, half) for s in (*sources, None) for half in (0, 1)])
     *with_source, alone = np.concatenate(predicted).reshape(len(sources) + 1, -1)
     tested = np.concatenate(halves[::-1])
-    weight = data.weight[tested]
-    row_loss = _loss_under_one_scale(data.y[tested], alone, weight, fit.objective)
-    return [mean_and_error(row_loss(eta) - row_loss(alone), weight, data.groups_of(tested)) for eta in with_source]
+    y, weight, groups = data.y[tested], data.weight[tested], data.groups_of(tested)
+    noise = Noise.of(fit.objective.family, y, alone, weight, fit.objective.df)  # one scale for all candidates
+    return [mean_and_error(noise.loss(y, eta) - noise.loss(y, alone), weight, groups) for eta in with_source]
 
 
 def _without_groups_of(fit: Fitter, source: Source, test: Ints) -> list[Source]:
@@ -103,12 +101,3 @@ def _without_groups_of(fit: Fitter, source: Source, test: Ints) -> list[Source]:
     if len(rows) == len(source.rows):
         return [source]
     return [fit_source(fit, rows)] if count_units(len(rows), fit.data.groups_of(rows)) >= 5 else []
-
-
-def _loss_under_one_scale(y: Floats, baseline: Floats, weight: Floats, objective: Objective) -> Any:
-    """Each row's negative log-likelihood, under the error law of the baseline's held-out residuals."""
-    unit = location_and_spread(y, weight, robust=True)[1] or 1.0
-    low, high = df_bounds(y, weight, objective.df)
-    start = min(max(START_DF, low), high)
-    noise = fit_noise(objective.family, y / unit, baseline / unit, weight / weight.sum(), 1.0, start, low, high)
-    return lambda eta: log_loss(objective.family, y / unit, eta / unit, *noise)

@@ -1,7 +1,6 @@
 """What the linear estimators share: reading the training data, recording a fit, and predicting."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,10 +18,12 @@ from omicferry.checks import (
 )
 from omicferry.errors import InputError, counted, listing, not_found, warn
 from omicferry.estimator import Estimator
+from omicferry.folds import Folds, make_folds, read_cv
 from omicferry.moments import column_range
 from omicferry.solver.design import Objective
 from omicferry.solver.fit import Fit, Search
 from omicferry.solver.losses import FAMILIES, MAX_DF, STUDENT
+from omicferry.solver.noise import Noise
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,17 @@ class Training:
     groups: Ints | None
     cohort: Ints  # 0 is the target
     labels: list[Any]
+    cv: Any
 
     def rows_of(self, cohort: int) -> Ints:
         return np.flatnonzero((self.cohort == cohort) & (self.weight > 0))
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.groups is None else self.groups[rows]
+
+    def folds_of(self, rows: Ints, seed: int, strata: Ints | None = None) -> Folds:
+        rng = np.random.default_rng([seed, len(rows)])
+        return make_folds(self.cv, rows, self.y[rows], self.groups_of(rows), rng, strata)
 
 
 def repeated_columns(X: Floats, penalty_factor: Floats) -> Mask:
@@ -50,7 +56,8 @@ def repeated_columns(X: Floats, penalty_factor: Floats) -> Mask:
     signature = (np.cos(np.arange(len(probe)))[:, None] * probe).sum(axis=0)
     order = np.lexsort((penalty_factor, signature))
     tied = np.flatnonzero(signature[order[1:]] == signature[order[:-1]])
-    repeated, seen = np.zeros(X.shape[1], bool), {}
+    repeated = np.zeros(X.shape[1], bool)
+    seen: dict[int, Any] = {}
     for j in order[np.union1d(tied, tied + 1)]:
         if np.isfinite(penalty_factor[j]):
             twin = seen.setdefault(hash(X[:, j].tobytes()), j)
@@ -73,8 +80,6 @@ class LinearModel(Estimator):
     ) -> Training:
         X = self._learn_features(X, y)
         n_rows = len(X)
-        if isinstance(self.cv, Integral | float):
-            check_range(2, cv=self.cv, whole=True)
         data = Training(
             X,
             self._read_response(y, n_rows),
@@ -82,11 +87,14 @@ class LinearModel(Estimator):
             np.zeros(n_rows) if offset is None else as_vector("offset", offset, n_rows),
             encode_groups(groups, n_rows),
             *encode_cohorts(sample_domain, getattr(self, "target", None), n_rows),
+            read_cv(self.cv, n_rows),
         )
         rows = data.rows_of(0)
         where = "" if sample_domain is None else f" in the target, {data.labels[0]!r}"
         if len(rows) < 2:
-            raise InputError(f"A fit needs at least 2 rows, but there is {counted(len(rows), 'sample')}{where}.")
+            raise InputError(
+                f"A fit needs at least 2 rows, but there is {counted(len(rows), 'sample')}{where}."
+            )
         if np.ptp(data.y[rows]) == 0:
             raise InputError(f"`y` is constant (one class or value){where}, so there is nothing to predict.")
         self.feature_range_ = np.array(column_range(X, rows))
@@ -129,7 +137,9 @@ class LinearModel(Estimator):
         self.unused_features_ = names[constant | repeated].tolist()
         reasons = {"constant in the target's rows": constant, "identical to another feature": repeated}
         if self.unused_features_:
-            details = "; ".join(f"{why}: {listing(names[mask])}" for why, mask in reasons.items() if mask.any())
+            details = "; ".join(
+                f"{why}: {listing(names[mask])}" for why, mask in reasons.items() if mask.any()
+            )
             warn(f"{counted(len(self.unused_features_), 'feature')} could not be used ({details}).")
         factor[constant | repeated] = np.inf
         return Objective(FAMILIES[family], df, l1_ratio, factor, self.standardize, self.fit_intercept)
@@ -138,7 +148,10 @@ class LinearModel(Estimator):
         self.coef_, self.intercept_ = coef, float(intercept)
         if n_unconverged:
             remedy = "Raise `max_iter`, or use a larger `alpha`." if hasattr(self, "max_iter") else ""
-            warn(f"The iteration cap was hit in {counted(n_unconverged, 'solve')}. {remedy}", ConvergenceWarning)
+            warn(
+                f"The iteration cap was hit in {counted(n_unconverged, 'solve')}. {remedy}",
+                ConvergenceWarning,
+            )
 
     @property
     def selected_features_(self) -> list[str]:
@@ -154,8 +167,9 @@ class LinearModel(Estimator):
             limited = np.clip(values, 2 * low - high, 2 * high - low)
             if (changed := (limited != values).any(axis=0)).any():
                 warn(
-                    f"Values far outside the training range were limited in {counted(changed.sum(), 'feature')}: "
-                    f"{listing(self._feature_labels[used[changed]])}. Set `clip` to false to extrapolate."
+                    f"Values far outside the training range were limited in "
+                    f"{counted(changed.sum(), 'feature')}: {listing(self._feature_labels[used[changed]])}. "
+                    "Set `clip` to false to extrapolate."
                 )
             values = limited
         eta = values @ self.coef_[used] + self.intercept_
@@ -184,7 +198,7 @@ class PenalisedModel(LinearModel):
         self.alpha_, self.n_iter_, self.residuals_ = fit.alpha, fit.n_steps, residuals
         if FAMILIES[self._family] == STUDENT:
             self.scale_, self.df_ = fit.scale, fit.df
-            self.weights_ = (fit.df + 1) / (fit.df + (residuals / fit.scale) ** 2)
+            self.weights_ = Noise(STUDENT, fit.scale, fit.df).tau(residuals)
         if (path := fit.validation) is not None:
             self.alphas_, self.coef_path_ = path.alphas, path.coef
             self.alpha_min_, self.alpha_1se_ = path.alpha_min, path.alpha_1se

@@ -51,7 +51,10 @@ def source_report(
         {
             "source": pd.Series(data.labels[1:], dtype=object),
             "rows": counts[1:],
-            **{name: np.array([values.get(code, np.nan) for code in codes]) for name, values in columns.items()},
+            **{
+                name: np.array([values.get(code, np.nan) for code in codes])
+                for name, values in columns.items()
+            },
             "used": np.isin(codes, used),
             "reason": pd.Series([reasons[code] for code in codes], dtype=object),
         }
@@ -59,20 +62,20 @@ def source_report(
 
 
 @kernel
-def rescale_rows(X: Floats, rows: Ints, center: Floats, factor: Floats, origin: Floats, out: Floats) -> None:
+def rescale_rows(X: Floats, rows: Ints, center: Floats, factor: Floats, out: Floats) -> None:
     for row in rows:
         values, result = X[row], out[row]
         for j in range(len(values)):
-            result[j] = (values[j] - center[j]) * factor[j] + origin[j]
+            result[j] = (values[j] - center[j]) * factor[j]
 
 
-def in_target_units(data: Training, sources: Sequence[int], objective: Objective) -> Training:
-    """Give each source's features and response the target's mean and, if standardising, its spread.
+def in_target_units(data: Training, sources: Sequence[int], objective: Objective) -> tuple[Training, Floats]:
+    """Centre each cohort's features, and give each source the target's spreads if standardising.
 
-    The offset is taken out of the response. Rows of other cohorts are zero.
+    Also returns the centre taken from the target. The offset leaves the response; other cohorts are zero.
     """
     if not sources:
-        return replace(data, y=data.y - data.offset)
+        return replace(data, y=data.y - data.offset), np.zeros(data.X.shape[1])
     X, y = np.zeros(data.X.shape), data.y - data.offset
     for code in (0, *sources):
         rows = data.rows_of(code)
@@ -86,7 +89,7 @@ def in_target_units(data: Training, sources: Sequence[int], objective: Objective
         if objective.standardize and code != 0:
             np.divide(x_unit, x_spread, out=x_factor, where=x_spread > 0)
             y_factor = y_unit / y_spread if y_spread > 0 else 1.0
-        rescale_rows(data.X, rows, x_center, x_factor, x_origin, X)
+        rescale_rows(data.X, rows, x_center, x_factor, X)
         y[rows] = (y[rows] - y_center) * y_factor + y_origin
     X.flags.writeable = False
-    return replace(data, X=X, y=y)
+    return replace(data, X=X, y=y), x_origin

@@ -2,11 +2,9 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
-from omicferry.checks import as_generator
-from omicferry.folds import Folds, make_folds
+from omicferry.checks import as_seed
 from omicferry.linear.base import PenalisedModel
 from omicferry.parallel import blas_threads
 from omicferry.solver.design import Sample
@@ -74,15 +72,14 @@ class PNLR(RegressorMixin, PenalisedModel):
     ) -> None:
         self._store(locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
+    ) -> Self:
         """Fit the model. Rows that share a `groups` value stay in one fold."""
         search = self._read_search()
         data = self._read_training(X, y, None, groups, sample_weight, offset)
-        objective, rows, folds = self._read_objective(data, self._family), data.rows_of(0), None
-        if self.alpha is None:
-            rng = as_generator(self.random_state)
-            folds = make_folds(self.cv, data.y, data.groups, rng, (data.weight == 0).astype(int))
-            folds = Folds(*np.take(folds, rows, axis=2)).checked()
+        objective, rows = self._read_objective(data, self._family), data.rows_of(0)
+        folds = data.folds_of(rows, as_seed(self.random_state)) if self.alpha is None else None
         with blas_threads(self.n_jobs):
             sample = Sample(data.X, rows, data.y[rows], data.weight[rows], data.offset[rows])
             fit = fit_penalised(sample, objective, search, folds)
@@ -95,8 +92,8 @@ class PtLR(PNLR):
     """Penalised regression with Student-t errors, by EM (Algorithm 1 of Pan et al. 2025).
 
     The solution is `PNLR`'s with each row's weight multiplied by tau = (df + 1) / (df + r^2 / scale^2),
-    where the scale and degrees of freedom maximise the likelihood of the residuals. With a given `alpha`
-    those are the training residuals. With cross-validation they are the out-of-fold ones, because training
+    where the scale and degrees of freedom maximise the likelihood of the residuals. With `alpha` or `alphas`
+    given, those are the training residuals. Otherwise they are the out-of-fold ones, because training
     residuals understate the scale when features outnumber rows.
 
     Parameters

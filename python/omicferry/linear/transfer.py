@@ -1,13 +1,11 @@
 """Trans-PNLR and Trans-PtLR: the transfer estimators of Pan et al. (2025)."""
 
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from omicferry.checks import as_seed, check_range
-from omicferry.errors import InputError
 from omicferry.folds import count_units
 from omicferry.linear.algorithms import Fitter, Source, fit_source, loss_changes, transfer
 from omicferry.linear.base import PenalisedModel
@@ -88,10 +86,8 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         data = self._read_training(X, y, sample_domain, groups, sample_weight, offset)
         objective = self._read_objective(data, self._family)
         candidates, reasons = screen_sources(data, self.sources)
-        if candidates and not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
-            raise InputError("Transfer splits each cohort anew, so `cv` must be a number or a splitter.")
-        data = in_target_units(data, candidates, objective)
-        fit = Fitter(data, objective, search, self.cv, as_seed(self.random_state))
+        data, origin = in_target_units(data, candidates, objective)
+        fit = Fitter(data, objective, search, as_seed(self.random_state))
 
         with Workers(self.n_jobs, self.progress, f"Fitting {type(self).__name__}") as workers:
             fitted = workers.map(lambda code: fit_source(fit, data.rows_of(code)), candidates)
@@ -102,7 +98,7 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         intercepts = joint.intercepts[np.searchsorted([0, *used], data.cohort[rows])]
         residuals[rows] = response - fit.linear(rows, joint.coef) - intercepts
         self._record_fit(joint, residuals)
-        self._record_coefficients(joint.coef, joint.intercepts[0], sum(fit.unconverged))
+        self._record_coefficients(joint.coef, joint.intercepts[0] - origin @ joint.coef, sum(fit.unconverged))
         self.sources_ = [data.labels[code] for code in used]
         self.source_report_ = source_report(
             data,
@@ -122,10 +118,16 @@ class TransPNLR(RegressorMixin, PenalisedModel):
             reasons.update(dict.fromkeys(sources, "asked for"))
             return sources, {}
         if count_units(len(target), fit.data.groups_of(target)) < MIN_ROWS_TO_DETECT:
-            reasons.update(dict.fromkeys(sources, f"the target has fewer than {MIN_ROWS_TO_DETECT} rows to test on"))
+            reasons.update(
+                dict.fromkeys(sources, f"the target has fewer than {MIN_ROWS_TO_DETECT} rows to test on")
+            )
             return {}, {}
         changes = dict(zip(sources, loss_changes(fit, [*sources.values()], workers), strict=True))
-        used = {code: sources[code] for code, (change, error) in changes.items() if change < self.threshold * error}
+        used = {
+            code: sources[code]
+            for code, (change, error) in changes.items()
+            if change < self.threshold * error
+        }
         for code, (change, _) in changes.items():
             kept = "lowered the held-out loss" if change < 0 else "within the threshold"
             reasons[code] = kept if code in used else "did not lower the held-out loss"

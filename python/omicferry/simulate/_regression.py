@@ -86,7 +86,9 @@ def regression(
     """
     check_choice("errors", errors, ERROR_LAWS)
     check_range(1, n_target=n_target, n_source=n_source, n_features=n_features, whole=True)
-    check_range(0, n_sources=n_sources, n_transferable=n_transferable, n_informative=n_informative, whole=True)
+    check_range(
+        0, n_sources=n_sources, n_transferable=n_transferable, n_informative=n_informative, whole=True
+    )
     check_range(-1, 1, rho=rho)
     if n_transferable > n_sources or n_informative > n_features:
         raise InputError("`n_transferable` cannot exceed `n_sources`, nor `n_informative` `n_features`.")

@@ -7,11 +7,10 @@ import numpy as np
 from omicferry.arrays import Floats, Ints, Mask, kernel
 from omicferry.folds import Folds
 from omicferry.moments import column_moments, location_and_spread
-from omicferry.solver.losses import BINOMIAL, GAUSSIAN, MAX_DF, MIN_DF, STUDENT
+from omicferry.solver.losses import BINOMIAL, GAUSSIAN, MAX_DF, STUDENT, fit_noise
+from omicferry.solver.noise import START_DF, df_bounds
 from omicferry.solver.path import HeldOut
 from omicferry.solver.state import Arrays
-
-START_DF = 8.0
 
 
 @dataclass(frozen=True)
@@ -51,14 +50,6 @@ def _transpose(X: Floats, rows: Ints, center: Floats, factor: Floats, out: Float
                 column[i] = (X[np.uint64(strip[i]), j] - shift) * multiplier
 
 
-def df_bounds(y: Floats, weight: Floats, df: float | None) -> tuple[float, float]:
-    """A t likelihood collapses onto a value that over df / (df + 1) of the rows share; stay clear of that."""
-    if df is not None:
-        return float(df), float(df)
-    tied = np.bincount(np.searchsorted(np.sort(y), y), weight).max() / weight.sum()
-    return float(min(max(2 * tied / max(1 - tied, 1e-9), MIN_DF), MAX_DF)), MAX_DF
-
-
 class Design:
     """Standardised features after one indicator per cohort, with rows sorted by the folds they train."""
 
@@ -81,6 +72,8 @@ class Design:
         student = objective.family == STUDENT
         self.df_bounds = df_bounds(y, weight[0], objective.df) if student else (MAX_DF, MAX_DF)
         n_lanes = len(weight)
+        start_df = min(max(START_DF, self.df_bounds[0]), self.df_bounds[1])
+        scale, df = fit_noise(objective.family, y, self.start, weight[0], 1.0, start_df, *self.df_bounds)
         self.arrays = Arrays(
             x=x,
             order=np.arange(len(x)),
@@ -91,8 +84,8 @@ class Design:
             eta=np.tile(self.start, (n_lanes, 1)),
             coef=np.zeros((n_lanes, len(x))),
             gradient=np.zeros((n_lanes, len(x))),
-            scale=np.ones(n_lanes),
-            df=np.full(n_lanes, min(max(START_DF, self.df_bounds[0]), self.df_bounds[1])),
+            scale=np.full(n_lanes, scale),
+            df=np.full(n_lanes, df),
             block_edges=edges,
             block_lanes=np.ascontiguousarray(in_lane[:, edges[:-1]].T),
         )

@@ -7,14 +7,15 @@ import numpy as np
 from omicferry.arrays import Floats
 from omicferry.folds import Folds
 from omicferry.parallel import stop_if_interrupted
-from omicferry.solver.design import START_DF, Design, Objective, Sample
+from omicferry.solver.design import Design, Objective, Sample
 from omicferry.solver.losses import GAUSSIAN, log_loss
 from omicferry.solver.newton import restart, solve
 from omicferry.solver.path import DONE, UNCONVERGED, WORK_PER_CALL, Trace, advance
 from omicferry.solver.state import State, new_state
 
 GRID = 0.85 ** np.arange(58)  # of the largest useful penalty, down to 1e-4 of it
-PATH_TOLERANCE = 0.05  # of the penalty: enough to rank penalties, and the chosen one is then solved to `tol`
+# Optimality along the path, as a share of the penalty. The chosen penalty is then solved to `tol`.
+PATH_TOLERANCE, ROUGH_TOLERANCE = 0.02, 0.05
 MIN_L1_RATIO = 1e-3  # ridge never zeroes a coefficient, so its path starts where this mix would
 
 
@@ -57,7 +58,8 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
     """Follow the path from the null model. `folds` are needed when `search.alpha` is None."""
     design = Design(sample, objective, folds if search.alpha is None else None)
     arrays = design.arrays
-    state = new_state(arrays, objective.family, *design.df_bounds, search.max_iter, search.alpha is not None)
+    in_sample_noise = search.alpha is not None or search.alphas is not None
+    state = new_state(arrays, objective.family, *design.df_bounds, search.max_iter, in_sample_noise)
     trace = _new_trace(design, search, *_fit_null_model(state, design))
     while not advance(state, design.held, trace, search.alphas is None):
         stop_if_interrupted()
@@ -66,7 +68,7 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
     step, validation = n_steps - 1, None
     if search.alpha is None:
         step, validation = _validate(design, trace, search.rule)
-        arrays.scale[0], arrays.df[0] = trace.best_noise
+    alpha, arrays.scale[0], arrays.df[0] = trace.used[step]
     solution = trace.coef[step]
     if search.tol is not None:
         arrays.coef[0] = solution[arrays.order]
@@ -74,11 +76,11 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
         arrays.eta[0] = design.start + arrays.coef[0, :used] @ arrays.x[:used]
         restart(state, 1)
         tolerance = search.tol * max(1.0, float(np.abs(arrays.weight[0] @ arrays.y)))
-        n_unconverged += not _solve_in_spells(state, design, trace.alphas[step], tolerance, search.max_iter)
+        n_unconverged += not _solve_in_spells(state, design, alpha, tolerance, search.max_iter)
         solution[arrays.order] = arrays.coef[0]
     coef, intercepts = design.in_user_units(solution)
-    alpha, scale = float(trace.alphas[step]), float(arrays.scale[0] * design.y_unit)
-    return Fit(coef, intercepts, alpha, scale, float(arrays.df[0]), n_steps, n_unconverged, validation)
+    scale = float(arrays.scale[0] * design.y_unit)
+    return Fit(coef, intercepts, float(alpha), scale, float(arrays.df[0]), n_steps, n_unconverged, validation)
 
 
 def _solve_in_spells(state: State, design: Design, alpha: float, tolerance: float, max_rounds: int) -> bool:
@@ -109,13 +111,15 @@ def _new_trace(design: Design, search: Search, top_alpha: float, top_gradient: f
         alphas = np.append(alphas[::4][alphas[::4] > search.alpha], search.alpha)
     elif search.alphas is not None:
         alphas = np.unique(search.alphas)[::-1].copy()
-    closeness = PATH_TOLERANCE * max(design.objective.l1_ratio, MIN_L1_RATIO)
+    closeness = ROUGH_TOLERANCE if search.tol is None else PATH_TOLERANCE
+    closeness *= max(design.objective.l1_ratio, MIN_L1_RATIO)
     return Trace(
         alphas=alphas,
         tolerances=np.maximum(closeness * top_gradient * np.clip(alphas / top_alpha, GRID[-1], None), 1e-10),
         coef=np.zeros((len(alphas), len(design.arrays.x))),
+        used=np.empty((len(alphas), 3)),
         held_eta=np.empty((len(alphas), len(design.held.y))),
-        best_noise=np.array([1.0, np.clip(START_DF, *design.df_bounds)]),
+        best_noise=np.array([design.arrays.scale[0], design.arrays.df[0]]),
         counters=np.zeros(4, np.int64),
     )
 
@@ -137,11 +141,11 @@ def _validate(design: Design, trace: Trace, rule: str) -> tuple[int, Validation]
     best = int(np.argmax(loss <= loss.min() + 1e-12))
     simplest = int(np.argmax(loss <= loss[best] + std_error[best]))
     validation = Validation(
-        alphas=trace.alphas[:n_steps],
+        alphas=trace.used[:n_steps, 0],
         coef=design.in_user_units(trace.coef[:n_steps])[0],
         loss=loss * unit + shift,
         std_error=std_error * unit,
-        alpha_min=float(trace.alphas[best]),
-        alpha_1se=float(trace.alphas[simplest]),
+        alpha_min=float(trace.used[best, 0]),
+        alpha_1se=float(trace.used[simplest, 0]),
     )
     return (simplest if rule == "1se" else best), validation

@@ -3,10 +3,8 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from omicferry.arrays import Floats, Ints, kernel
-from omicferry.solver.losses import fit_noise, log_loss
+from omicferry.solver.losses import STUDENT, fit_noise, log_loss, slope
 from omicferry.solver.newton import solve
 from omicferry.solver.state import State
 
@@ -31,6 +29,7 @@ class Trace(NamedTuple):
     alphas: Floats
     tolerances: Floats
     coef: Floats  # steps x features, of lane 0
+    used: Floats  # steps x (alpha, scale, df), of lane 0
     held_eta: Floats  # steps x held-out entries
     best_noise: Floats  # (scale, df) of the best held-out residuals
     counters: Ints  # indexed by the names below
@@ -45,6 +44,24 @@ def _extrapolate(now: Floats, last: Floats, ratio: float) -> None:
     now, last = now.ravel(), last.ravel()
     for k in range(len(now)):
         now[k], last[k] = now[k] + ratio * (now[k] - last[k]), now[k]
+
+
+@kernel
+def _adopt_noise(state: State, scale: float, df: float) -> float:
+    """Give every lane these noise parameters. Returns the factor by which that shrinks the gradient.
+
+    The penalty must shrink alike, or a smaller scale would push the path back towards the null model.
+    """
+    y, eta, weight, before, after = state.y, state.eta[0], state.weight[0], 1e-300, 1e-300
+    for i in range(len(y)):
+        before += weight[i] * slope(state.family, y[i], eta[i], state.scale[0], state.df[0]) ** 2
+        after += weight[i] * slope(state.family, y[i], eta[i], scale, df) ** 2
+    state.scale[:], state.df[:] = scale, df
+    factor = math.sqrt(after / before)
+    for gradient in (state.gradient.ravel(), state.last_gradient.ravel()):
+        for k in range(len(gradient)):
+            gradient[k] *= factor
+    return min(factor, 1.0)
 
 
 @kernel
@@ -79,14 +96,17 @@ def advance(state: State, held: HeldOut, trace: Trace, stop_early: bool) -> bool
         if state.work > WORK_PER_CALL:
             return False
         step, ratio = counters[DONE], 0.0
-        if not state.in_sample_noise:
-            state.scale[:], state.df[:] = trace.best_noise[0], trace.best_noise[1]
+        drift = trace.used[step - 1, 0] / alphas[step - 1] if step and alphas[step - 1] else 1.0
+        if state.family == STUDENT and not state.in_sample_noise:
+            drift *= _adopt_noise(state, trace.best_noise[0], trace.best_noise[1])
         if step >= 2:
             ratio = min((alphas[step] - alphas[step - 1]) / (alphas[step - 1] - alphas[step - 2]), 1.0)
         _extrapolate(state.coef, state.last_coef, ratio)
         _extrapolate(state.eta, state.last_eta, ratio)
         _extrapolate(state.gradient, state.last_gradient, ratio)
-        counters[UNCONVERGED] += not solve(state, alphas[step], trace.tolerances[step], state.max_rounds)
+        alpha, tolerance = drift * alphas[step], drift * trace.tolerances[step]
+        counters[UNCONVERGED] += not solve(state, alpha, tolerance, state.max_rounds)
+        trace.used[step, 0], trace.used[step, 1], trace.used[step, 2] = alpha, state.scale[0], state.df[0]
 
         for j in range(state.n_working):
             trace.coef[step, state.order[j]] = state.coef[0, j]

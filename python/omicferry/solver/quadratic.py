@@ -38,8 +38,8 @@ def _newton_step(gram: Floats, pull: Floats, change: Floats, coef: Floats, l1: F
     for a, j in enumerate(active):
         coef[j] += length * step[a]
         move, row = np.float32(length * step[a]), gram[j]
-        for k in range(len(change)):
-            change[k] += move * row[k]
+        for i in range(len(change)):
+            change[i] += move * row[i]
 
 
 @kernel

@@ -63,7 +63,9 @@ State = Any  # a reference to the fields above, readable only inside kernels
 
 
 @kernel
-def new_state(arrays: Arrays, family: int, min_df: float, max_df: float, max_rounds: int, in_sample_noise: bool) -> State:
+def new_state(
+    arrays: Arrays, family: int, min_df: float, max_df: float, max_rounds: int, in_sample_noise: bool
+) -> State:
     state = structref.new(_STATE)
     state.x, state.order, state.l1, state.l2, state.y, state.weight, state.eta = arrays[:7]
     state.coef, state.gradient, state.scale, state.df, state.block_edges, state.block_lanes = arrays[7:]

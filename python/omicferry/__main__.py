@@ -1,0 +1,3 @@
+from omicferry.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import re
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from omicferry import __version__
+from omicferry.cli import demo, regression, simulate
+from omicferry.errors import InputError, first_position
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (demo.demo, regression.fit, regression.predict, regression.compare):
+    app.command()(command)
+app.add_typer(simulate.app, name="simulate")
+
+_OPTIONS = {
+    "sample_domain": "--domain",
+    "random_state": "--seed",
+    "n_jobs": "--jobs",
+    "y": "the response",
+    "X": "the data",
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"omicferry {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Let a small cohort borrow strength from large ones, and see whether that helped."""
+
+
+def _in_option_terms(message: Any) -> str:
+    text = re.sub(
+        r"`(\w+)`", lambda name: _OPTIONS.get(name[1], "--" + name[1].replace("_", "-")), str(message)
+    )
+    return text.replace("Set --clip to false", "Pass --no-clip")
+
+
+def main() -> None:
+    """Run a command. Bad input ends with one message and exit status 2."""
+    first_position.set(1)
+    warnings.showwarning = lambda message, *_, **__: typer.echo(
+        f"Warning: {_in_option_terms(message)}", err=True
+    )
+    try:
+        app(prog_name="omicferry")
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {_in_option_terms(error)}", err=True)
+        sys.exit(2)

@@ -1,0 +1,55 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+Data = Annotated[list[Path], Argument(help="A table of samples, or one file per cohort.", metavar="DATA...")]
+Out = Annotated[Path, Option(help="The folder for the results.")]
+OutFile = Annotated[Path, Option(help="The file to write: .csv or .tsv, with .gz to compress.")]
+Response = Annotated[str, Option(help="The column to predict.")]
+Domain = Annotated[
+    str | None, Option(help="The column of cohort labels. With one file per cohort, leave it out.")
+]
+Groups = Annotated[
+    str | None, Option(help="The column of donors or patients; each stays on one side of a split.")
+]
+Samples = Annotated[list[Path] | None, Option(help="A sample sheet to join to the data. May be repeated.")]
+Id = Annotated[str | None, Option("--id", help="The column of sample ids. By default it is recognised.")]
+Features = Annotated[
+    list[str] | None,
+    Option(help="Use only these columns: names or wildcards with commas between, or a file of them."),
+]
+Exclude = Annotated[list[str] | None, Option(help="Leave out these columns; given like --features.")]
+Sources = Annotated[
+    list[str] | None, Option(help="The cohorts that may lend, with commas between. By default all.")
+]
+Transform = Annotated[
+    str, Option(help="none, log2 (of x + 1) or log-cpm; for features and a response among them.")
+]
+RawResponse = Annotated[bool, Option("--raw-response", help="Keep --transform away from the response.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Jobs = Annotated[int, Option(help="Parallel workers; -1 for all cores.")]
+Quiet = Annotated[bool, Option("--quiet", help="Print only warnings and errors.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
+
+
+def say(quiet: bool, *lines: object) -> None:
+    for line in () if quiet else lines:
+        typer.echo(line)
+
+
+def progress(quiet: bool) -> bool | None:
+    return False if quiet else None
+
+
+def names(values: Iterable[str] | None) -> list[str]:
+    """Names from repeated options, comma-separated lists, or files with one on each line."""
+    found: list[str] = []
+    for value in values or ():
+        listed = "," not in value and "." in value and Path(value).is_file()
+        found += Path(value).read_text("utf-8-sig").splitlines() if listed else value.split(",")
+    return [name.strip() for name in found if name.strip()]

@@ -1,0 +1,1 @@
+"""Analyses that test the estimators on held-out rows."""

@@ -1,0 +1,27 @@
+"""Summaries and tests across targets or tasks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from omicferry.evaluation.methods import BASELINE
+
+
+def wilcoxon_tests(scores: pd.DataFrame, pairs: Iterable[tuple[str, str]], alternative: str) -> pd.DataFrame:
+    """Signed-rank tests between pairs of columns, over the rows that have both."""
+    rows = []
+    for first, second in pairs:
+        if first in scores and second in scores:
+            difference = (scores[first] - scores[second]).dropna()
+            testable = len(difference) > 1 and difference.any()
+            p_value = stats.wilcoxon(difference, alternative=alternative).pvalue if testable else np.nan
+            rows.append((first, second, len(difference), difference.median(), p_value))
+    return pd.DataFrame(rows, columns=["first", "second", "n", "median_difference", "p_value"])
+
+
+def regression_tests(relative_error: pd.DataFrame) -> pd.DataFrame:
+    """Two-sided tests of each method against PNLR, and the paper's of Trans-PtLR against Trans-PNLR."""
+    pairs = [(method, BASELINE) for method in relative_error if method != BASELINE]
+    return wilcoxon_tests(relative_error, [*pairs, ("trans-ptlr", "trans-pnlr")], "two-sided")

@@ -1,0 +1,57 @@
+"""The analyses' common first step: check the inputs and drop the rows that cannot be used."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicferry.arrays import Floats, Ints
+from omicferry.checks import as_labels, as_matrix, column_names, encode_groups, name_or_number
+from omicferry.errors import position
+from omicferry.preparation import usable_rows
+
+
+@dataclass(frozen=True)
+class Study:
+    X: Floats  # may hold NaN
+    y: np.ndarray
+    domain: np.ndarray
+    groups: Ints | None
+    samples: np.ndarray  # a table's index, or positions in the input
+    features: np.ndarray
+    notes: list[str]
+
+    def subset(self, rows: np.ndarray) -> "Study":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            domain=self.domain[rows],
+            groups=groups,
+            samples=self.samples[rows],
+        )
+
+
+def read_study(X: Any, y: Any, sample_domain: Any, groups: Any, cohorts: Any = None) -> Study:
+    """Keep the usable rows, of the listed `cohorts` if given. `y` is left as labels."""
+    matrix = as_matrix(X, allow_missing=True)
+    n_rows = len(matrix)
+    study = Study(
+        matrix,
+        as_labels("y", y, n_rows),
+        as_labels("sample_domain", sample_domain, n_rows),
+        None if groups is None else as_labels("groups", groups, n_rows),
+        X.index.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(n_rows) + position(0),
+        name_or_number(column_names(X), matrix.shape[1]),
+        [],
+    )
+    if (
+        cohorts is not None
+        and not (wanted := pd.Series(study.domain).isin(cohorts) | pd.isna(study.domain)).all()
+    ):
+        study = study.subset(wanted.to_numpy())
+    keep, notes = usable_rows(study.X, response=study.y, cohort=study.domain, group=study.groups)
+    study = study if keep.all() else study.subset(keep)
+    return replace(study, groups=encode_groups(study.groups, len(study.y)), notes=notes)

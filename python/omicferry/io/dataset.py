@@ -1,0 +1,96 @@
+"""From files and column names to the arrays of an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicferry.checks import check_choice
+from omicferry.errors import InputError, counted, listing, not_found
+from omicferry.io.columns import as_numbers, choose_features, find_column, id_column
+from omicferry.io.tables import read_table
+from omicferry.preparation import TRANSFORMS, transformed
+
+
+@dataclass
+class Dataset:
+    """A table indexed by sample, and notes on everything done to it."""
+
+    table: pd.DataFrame
+    id_name: str | None
+    notes: list[str]
+
+    @classmethod
+    def read(
+        cls, paths: Sequence[Path], samples: Sequence[Path] | None = None, id: str | None = None
+    ) -> "Dataset":
+        table = read_table(paths[0])
+        name = id_column(table, id)
+        table.index = pd.RangeIndex(1, len(table) + 1) if name is None else pd.Index(table[name].to_numpy())
+        return cls(table, name, list(table.attrs.pop("notes")))
+
+    def name(self, column: str | None, option: str) -> Any:
+        return None if column is None else find_column(self.table, column, f"The `{option}` column")
+
+    def domain_name(self, column: str | None) -> str | None:
+        """The column of cohorts: the one asked for, or the one that names each row's file."""
+        return self.name(column, "domain") or self.table.attrs.get("file_column")
+
+    def labels(self, name: str | None, keep: Sequence[str | None] = ()) -> np.ndarray | None:
+        """A column as text. `NA` means missing, unless it is among the labels to `keep`."""
+        if name is None:
+            return None
+        column = self.table[name]
+        text = column.convert_dtypes().astype(str).where(column.notna(), None)
+        if "NA" not in keep:
+            text = text.where(text != "NA", None)
+        spellings = pd.Series(text.dropna().unique(), dtype=object)
+        if len(twins := spellings[spellings.str.casefold().duplicated(keep=False)]):
+            raise InputError(
+                f"Labels in {name!r} differ only in letter case: {listing(twins)}. Spell each one way."
+            )
+        return text.to_numpy(dtype=object)
+
+    def features(
+        self, roles: Sequence[str | None], features: Sequence[str], exclude: Sequence[str]
+    ) -> list[str]:
+        chosen, notes = choose_features(self.table, [self.id_name, *roles], features, exclude)
+        self.notes += [*notes, f"Using {counted(len(chosen), 'feature')}."]
+        return chosen
+
+    def transform(
+        self, transform: str, chosen: Sequence[str], roles: Sequence[str | None], response: str | None = None
+    ) -> list[str]:
+        """Transform the `chosen` columns and `response`, sample annotations aside. Returns the former.
+
+        Counts per million are of all the file's measurements, chosen or not.
+        """
+        check_choice("transform", transform, TRANSFORMS)
+        if transform == "none":
+            return []
+        annotations = set(self.table.attrs.get("annotations", ()))
+        measured = [name for name in chosen if name not in annotations]
+        if transform == "log-cpm":
+            measured = list(
+                dict.fromkeys([*choose_features(self.table, [self.id_name, *roles])[0], *measured])
+            )
+        responses = [] if response is None or response in annotations else [response]
+        self.table = transformed(self.table, transform, measured, responses)
+        also = f" and to {response}, so predictions are on that scale" if responses else ""
+        self.notes.append(f"Applied {transform} to {counted(len(measured), 'column')}{also}.")
+        return measured
+
+    def numbers(self, name: str) -> pd.Series:
+        return as_numbers(self.table[name])
+
+
+def find_cohort(wanted: str, labels: Any, what: str = "The target") -> str:
+    """The label that is `wanted`, letter case aside."""
+    known = pd.Series(labels).dropna().unique()
+    for label in known:
+        if label.casefold() == wanted.strip().casefold():
+            return label
+    raise not_found(what, wanted, known)

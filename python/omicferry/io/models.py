@@ -1,0 +1,65 @@
+"""Saved models: a NumPy archive of arrays, with a JSON entry that says how they fit together."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from omicferry import __version__
+from omicferry.errors import InputError
+from omicferry.estimator import Estimator
+from omicferry.io.encoding import decode, encode
+from omicferry.io.writing import atomic, refuse_to_overwrite
+
+FORMAT, FORMAT_VERSION = "omicferry-model", 1
+
+
+def save(model: Any, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write a fitted model to `path`, whole or not at all. An existing file stays unless `overwrite`."""
+    if not isinstance(model, Estimator):
+        raise InputError(f"`model` must be one of omicferry's estimators, not a {type(model).__name__}.")
+    check_is_fitted(model)
+    path = Path(path).expanduser()
+    refuse_to_overwrite([path], overwrite)
+    arrays: dict[str, Any] = {}
+    header = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": encode(model, arrays),
+    }
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def load(path: str | Path) -> Any:
+    """Read a model written by `save`, from Python, R or the command line. No code in the file is run."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no model file at {path}.")
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes())
+            if header["format"] != FORMAT:
+                raise KeyError("format")
+            if header["version"] <= FORMAT_VERSION:
+                return decode(header["model"], archive)
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        OSError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise InputError(f"{path} is damaged, or is not an omicferry model.") from error
+    raise InputError(
+        f"{path} is in model format {header['version']}, from a newer omicferry. "
+        f"This one reads up to format {FORMAT_VERSION}: upgrade it."
+    )

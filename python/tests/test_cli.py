@@ -1,0 +1,86 @@
+"""The regression commands."""
+
+import subprocess
+import sys
+
+import numpy as np
+import omicferry as of
+import pandas as pd
+import pytest
+
+FIT = "fit data.csv --response y --domain tissue --target target --groups donor --out out"
+
+
+def test_fit_and_predict_give_pythons_numbers(cli, table, cohorts):
+    table.to_csv("data.csv", index=False)
+    cli(f"{FIT} --method trans-ptlr --seed 4")
+    model = of.TransPtLR("target", random_state=4)
+    model.fit(cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain, groups=cohorts.donor)
+    coefficients = pd.read_csv("out/coefficients.csv")
+    assert coefficients.feature.tolist() == list(cohorts.X)
+    np.testing.assert_allclose(coefficients.estimate, model.coef_, atol=1e-8)
+    assert pd.read_csv("out/sources.csv").query("used").source.tolist() == model.sources_
+
+    table[table.columns[::-1]].drop(columns=["y", "donor"]).to_csv("new.tsv", sep="\t", index=False)
+    cli("predict out/model.npz new.tsv --out predictions.csv")
+    predictions = pd.read_csv("predictions.csv")
+    assert predictions["sample"].equals(table["sample"])
+    np.testing.assert_allclose(predictions.prediction, model.predict(cohorts.X), atol=1e-7)
+
+
+def test_the_saved_model_repeats_the_transform_and_the_imputation(cli, table, cohorts):
+    genes = ["y", *cohorts.X]
+    table[genes] = 2 ** (table[genes] + 20) - 1
+    table.loc[3, "g1"] = table.loc[5, "y"] = np.nan
+    table.to_csv("data.csv", index=False)
+    printed = cli(f"{FIT} --transform log2 --method ptlr")
+    assert "1 missing cell" in printed
+    assert "1 row with no response" in printed
+    with pytest.warns(of.DataWarning, match="Imputed 1"):
+        predicted = of.load("out/model.npz").predict(table[:60])
+    assert np.mean((predicted - 20 - cohorts.y[:60]) ** 2) < 3
+
+
+def test_compare_writes_a_row_per_method(cli, table):
+    table.to_csv("data.csv", index=False)
+    cli(FIT.replace("fit", "compare") + " --method ptlr,trans-ptlr")
+    assert pd.read_csv("out/summary.csv").iloc[:, 0].tolist() == ["pnlr", "ptlr", "trans-ptlr"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("--target target", "--target targte", "Did you mean 'target'"),
+        ("--response y", "--response z", "--response column 'z'"),
+        ("--domain tissue", "", "--domain and --target go together"),
+        ("data.csv", "absent.csv", "absent.csv"),
+        ("--out out", "--out out --method best", "trans-ptlr"),
+        ("--out out", "--out out --transform log2", "log scale already"),
+        ("--out out", "--out data.csv", "is a file"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(old, new, message, cli, table, tmp_path):
+    table.to_csv("data.csv", index=False)
+    assert message in cli(FIT.replace(old, new), status=2)
+    assert not (tmp_path / "out").exists()
+
+
+def test_results_are_not_replaced_unasked_and_text_stays_text(cli, table):
+    table.rename(columns={"g0": "=1+1"}).to_csv("data.csv", index=False)
+    assert cli(f"{FIT} --quiet") == ""
+    assert pd.read_csv("out/coefficients.csv").feature[0] == "'=1+1"
+    assert "--overwrite" in cli(FIT, status=2)
+    cli(f"{FIT} --overwrite --features g1,g2*")
+    assert len(pd.read_csv("out/coefficients.csv")) == 12
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, omicferry.cli; print({'numpy', 'pandas', 'tensorflow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_simulate_regression(cli):
+    cli("simulate regression --out sim.csv --n-features 40 --seed 2")
+    expected = of.simulate.regression(n_features=40, random_state=2)
+    np.testing.assert_allclose(pd.read_csv("sim.csv").y, expected.y)
+    np.testing.assert_allclose(pd.read_csv("sim_truth.csv").coef, expected.coef)

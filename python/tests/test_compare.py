@@ -1,0 +1,80 @@
+import numpy as np
+import omicferry as of
+import pytest
+from scipy import stats
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
+
+
+def run(data, **settings):
+    settings = {"target": "target", "methods": ["trans-ptlr"], "random_state": 0} | settings
+    return of.compare(data.X, data.y, sample_domain=data.sample_domain, **settings)
+
+
+def test_summary_follows_from_the_held_out_predictions(cohorts):
+    result = run(cohorts, methods=None, groups=cohorts.donor)
+    held_out, summary = result.predictions, result.summary
+    assert held_out["sample"].tolist() == list(range(60))
+    mse = held_out[summary.index].sub(held_out.observed, axis=0).pow(2).mean()
+    np.testing.assert_allclose(summary.relative_error, mse / mse["pnlr"])
+    assert ((summary.low <= summary.relative_error) & (summary.relative_error <= summary.high)).all()
+    assert set(result.sources.source) == {"source_1", "source_2", "source_3"}
+
+
+def test_a_test_donor_informs_nothing(cohorts):
+    cohorts.X.iloc[45, 2] = np.nan
+    with pytest.warns(of.DataWarning):
+        before = run(cohorts, groups=cohorts.donor).predictions
+    changed = cohorts.donor == 40
+    cohorts.y[changed] += 100
+    cohorts.X[changed] *= 1.5
+    with pytest.warns(of.DataWarning):
+        after = run(cohorts, groups=cohorts.donor).predictions
+    same_fold = (before.fold == before.fold[40]) & (before.index != 40)
+    assert before[same_fold].equals(after[same_fold])
+    assert not before["pnlr"].equals(after["pnlr"])
+
+
+def test_missing_rows_are_dropped_and_counted(cohorts):
+    cohorts.y[0], cohorts.X.iloc[1, :10], cohorts.X.iloc[2, 0] = np.nan, np.nan, np.nan
+    cohorts.sample_domain = np.array([*cohorts.sample_domain[:-2], None, None])
+    with pytest.warns(of.DataWarning):
+        result = run(cohorts)
+    assert result.summary.n.tolist() == [58, 58]
+    for phrase in (
+        "1 row with no response",
+        "2 rows with no cohort",
+        "1 row with over 20%",
+        "1 missing cell",
+    ):
+        assert phrase in " ".join(result.notes)
+
+
+def test_several_targets_are_tested_by_wilcoxon(cohorts):
+    result = run(
+        cohorts, target=list(dict.fromkeys(cohorts.sample_domain)), methods={"ridge": Ridge()}, cv=KFold(3)
+    )
+    ratios = result.by_target.query("method == 'ridge'").relative_error
+    assert result.tests.p_value[0] == pytest.approx(stats.wilcoxon(ratios - 1).pvalue)
+    assert result.summary.relative_error["ridge"] == pytest.approx(stats.gmean(ratios))
+
+
+def test_many_fits_give_one_warning_and_threads_change_nothing(cohorts):
+    cohorts.X["flat"] = 1.0
+    with pytest.warns(of.DataWarning, match="flat.*9 other fits") as caught:
+        threaded = run(cohorts, n_jobs=2)
+    assert len(caught) == 1
+    with pytest.warns(of.DataWarning):
+        assert threaded.summary.equals(run(cohorts).summary)
+
+
+def test_figures_show_the_results(cohorts):
+    result = run(cohorts)
+    labels = [label.get_text() for label in result.plot().axes[0].get_yticklabels()]
+    assert labels == ["pnlr", "trans-ptlr"]
+    model = of.TransPtLR("target").fit(cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain)
+    np.testing.assert_array_equal(
+        of.plots.cv_curve(model).axes[0].lines[0].get_ydata(), model.cv_results_.loss
+    )
+    for draw in (of.plots.sources, of.plots.residuals, of.plots.coefficients):
+        assert draw(model)._repr_png_().startswith(b"\x89PNG")
