@@ -123,14 +123,20 @@ def check_complete(name: str, missing: np.ndarray, what: str = "missing") -> Non
         )
 
 
-def as_vector(name: str, values: Any, n_rows: int, allow_missing: bool = False) -> Floats:
-    """One finite number for each row."""
+def as_column(name: str, values: Any, n_rows: int) -> np.ndarray:
+    """One value of any type for each row."""
     if isinstance(values, pd.Series) and values.hasnans:
         values = values.to_numpy(dtype=object, na_value=np.nan)
     values = np.asarray(values)
     if values.ndim == 2 and values.shape[1] == 1:
         values = column_or_1d(values, warn=True)
     check_length(name, values, n_rows)
+    return values
+
+
+def as_vector(name: str, values: Any, n_rows: int, allow_missing: bool = False) -> Floats:
+    """One finite number for each row."""
+    values = as_column(name, values, n_rows)
     if values.dtype.kind == "c":
         raise InputError(f"Complex data not supported in `{name}`.")
     try:

@@ -4,11 +4,12 @@ Messages put parameter names in backticks and positions through `position`, so t
 command line can show them in their own terms.
 """
 
+import contextlib
 import difflib
 import inspect
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,18 @@ _held: ContextVar[dict[Any, list[tuple[str, type[Warning]]]] | None] = ContextVa
 
 class InputError(ValueError):
     """The data or settings cannot be used. The message names the cause."""
+
+
+class MissingExtra(ImportError):
+    """An optional dependency is not installed."""
+
+    def __init__(self, task: str, package: str = "", extra: str = "") -> None:
+        remedy = f"Install omicferry's extra '{extra}': in its source folder, run pip install '.[{extra}]'"
+        super().__init__(f"{task} needs {package}, which {sys.executable} lacks. {remedy}" if extra else task)
+
+
+class DivergenceError(ArithmeticError):
+    """A network's training blew up, so it has no usable predictions."""
 
 
 class DataWarning(UserWarning):
@@ -53,16 +66,16 @@ def not_found(what: str, wanted: Any, known: Iterable[Any]) -> InputError:
 
 def warn(message: str, category: type[Warning] = DataWarning) -> None:
     """Warn from the first line outside this package."""
-    package, frame, level = str(Path(__file__).parent), inspect.currentframe(), 1
+    ours, frame, level = (str(Path(__file__).parent), contextlib.__file__), inspect.currentframe(), 1
     if (held := _held.get()) is not None and frame and (caller := frame.f_back):
         held.setdefault((caller.f_code.co_filename, caller.f_lineno), []).append((message, category))
         return
-    while frame is not None and frame.f_code.co_filename.startswith(package):
+    while frame is not None and frame.f_code.co_filename.startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 
 
-@contextmanager
+@contextlib.contextmanager
 def one_warning_per_cause() -> Iterator[None]:
     """Hold back the warnings of many fits, then give one of each kind with its count."""
     if _held.get() is not None:

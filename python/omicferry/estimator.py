@@ -3,12 +3,22 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from omicferry.arrays import Floats
-from omicferry.checks import as_matrix, column_names, name_or_number, select_features
-from omicferry.errors import InputError
+from omicferry.arrays import Floats, Ints
+from omicferry.checks import (
+    as_column,
+    as_matrix,
+    check_complete,
+    column_names,
+    name_or_number,
+    select_features,
+)
+from omicferry.errors import InputError, counted, listing, warn
 
 
 class Estimator(BaseEstimator):
@@ -37,6 +47,20 @@ class Estimator(BaseEstimator):
     def _feature_labels(self) -> np.ndarray:
         return name_or_number(getattr(self, "feature_names_in_", None), self.n_features_in_)
 
+    def _limited(self, X: Floats, used: Ints) -> Floats:
+        """The `used` columns, kept within the training range widened by its own width on either side."""
+        values = X[:, used]
+        if not self.clip:
+            return values
+        low, high = self.feature_range_[:, used]
+        limited = np.clip(values, 2 * low - high, 2 * high - low)
+        if (changed := (limited != values).any(axis=0)).any():
+            warn(
+                f"Values far outside the training range were limited in {counted(changed.sum(), 'feature')}: "
+                f"{listing(self._feature_labels[used[changed]])}. Set `clip` to false to extrapolate."
+            )
+        return limited
+
     def _match_features(self, X: Any) -> Floats:
         check_is_fitted(self)
         if hasattr(self, "preparation_"):  # a model from the command line takes files as they were at fit
@@ -48,3 +72,36 @@ class Estimator(BaseEstimator):
                 f"{self.n_features_in_} features as input."
             )
         return matrix
+
+
+class BinaryClassifier(ClassifierMixin):
+    """Two classes under any labels. The estimator gives the second's log odds as `decision_function`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _read_response(self, y: Any, n_rows: int) -> Floats:
+        labels = as_column("y", y, n_rows)
+        check_complete("y", pd.isna(labels), "NaN or missing")
+        if labels.dtype == object:
+            labels = pd.Series(labels).infer_objects().to_numpy()
+        if (kind := type_of_target(labels, input_name="y")) != "binary":
+            raise InputError(
+                f"Only binary classification is supported, but `y` is {kind}. Unknown label type."
+            )
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"`y` has one class, {self.classes_[0]}, so there is nothing to predict.")
+        return codes.astype(float)
+
+    def predict_proba(self, X: Any, **extra: Any) -> Floats:
+        """Each row's probabilities, in the order of `classes_`."""
+        log_odds = self.decision_function(X, **extra)
+        return expit(np.column_stack([-log_odds, log_odds]))
+
+    def predict(self, X: Any, **extra: Any) -> np.ndarray:
+        """The likelier class of each row."""
+        second = self.decision_function(X, **extra) > 0
+        return self.classes_[second.astype(int)]

@@ -33,9 +33,9 @@ def test_features_are_matched_by_name(estimator, cohorts):
 
 @every
 def test_a_nearly_silent_gene_cannot_blow_up_a_prediction(estimator, cohorts):
-    X = cohorts.X.assign(g0=cohorts.X.g0 * 0.004)
-    model, loud = fit(estimator, cohorts, X), X[:1].assign(g0=13.0)
-    with pytest.warns(of.DataWarning, match="g0"):
+    X = cohorts.X.assign(g2=cohorts.X.g2 * 0.004)
+    model, loud = fit(estimator, cohorts, X), X[:1].assign(g2=13.0)
+    with pytest.warns(of.DataWarning, match="g2"):
         assert abs(model.predict(loud)[0]) < 3 * np.abs(cohorts.y).max()
     assert abs(model.set_params(clip=False).predict(loud)[0]) > 100
 
@@ -62,7 +62,8 @@ def test_nearly_constant_and_constant_responses(estimator, cohorts):
 
 def test_a_mostly_zero_response_does_not_collapse_the_t_fit(cohorts):
     y = np.maximum(cohorts.y[:60] - np.quantile(cohorts.y[:60], 0.65), 0)
-    assert of.PtLR(random_state=0).fit(cohorts.X[:60], y).score(cohorts.X[:60], y) > 0.3
+    robust, plain = (fit(estimator, cohorts, y=y) for estimator in (of.PtLR, of.PNLR))
+    assert robust.score(cohorts.X[:60], y) > 0.5 * plain.score(cohorts.X[:60], y) > 0
 
 
 @every

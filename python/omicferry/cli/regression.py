@@ -32,13 +32,13 @@ def fit(
 ) -> None:
     """Fit a model for the target cohort, borrowing from the others."""
     from omicferry.evaluation.fitting import fit_study
-    from omicferry.evaluation.inputs import read_study
     from omicferry.evaluation.methods import borrows, named_regressor
     from omicferry.io.dataset import Dataset
     from omicferry.io.regression_input import RegressionInput
     from omicferry.io.results import fit_tables, write_results
     from omicferry.io.writing import claim_folder
     from omicferry.preparation import Preparation
+    from omicferry.study import read_study
 
     model = named_regressor(method).set_params(random_state=seed, n_jobs=jobs)
     claim_folder(out, overwrite)

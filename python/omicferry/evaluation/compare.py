@@ -11,11 +11,11 @@ from omicferry.checks import as_seed, as_vector, check_range, encode_cohorts, fi
 from omicferry.errors import InputError, one_warning_per_cause, warn
 from omicferry.evaluation.across import regression_tests
 from omicferry.evaluation.fitting import fit_study
-from omicferry.evaluation.inputs import Study, read_study
 from omicferry.evaluation.methods import resolve_methods, seeded
 from omicferry.folds import split_target
 from omicferry.parallel import Workers
 from omicferry.preparation import fill
+from omicferry.study import Study, read_study
 
 N_RESAMPLES = 2000
 

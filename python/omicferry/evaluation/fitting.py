@@ -7,10 +7,10 @@ import pandas as pd
 
 from omicferry.arrays import Floats
 from omicferry.checks import as_vector, encode_cohorts
-from omicferry.evaluation.inputs import Study
 from omicferry.evaluation.methods import borrows
 from omicferry.linear.single import PNLR
 from omicferry.preparation import impute_by_cohort
+from omicferry.study import Study
 
 
 def fit_study(model: Any, study: Study, target: Any) -> tuple[np.ndarray, Floats]:

@@ -12,7 +12,15 @@ import omicferry
 from omicferry.errors import InputError
 from omicferry.preparation import Preparation
 
-OUR_CLASSES = ("PNLR", "PtLR", "TransPNLR", "TransPtLR", "TargetKFold")
+OUR_CLASSES = (
+    "PNLR",
+    "PtLR",
+    "TransPNLR",
+    "TransPtLR",
+    "DNNClassifier",
+    "DeepTransferClassifier",
+    "TargetKFold",
+)
 
 
 def _class_named(name: str) -> Any:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
-from omicferry.evaluation.inputs import Study
 from omicferry.io.dataset import Dataset
 from omicferry.io.models import save
 from omicferry.io.writing import write_table
+from omicferry.study import Study
 
 
 def fit_tables(model: Any, study: Study) -> dict[str, pd.DataFrame]:

@@ -161,18 +161,7 @@ class LinearModel(Estimator):
     def _linear_predictor(self, X: Any, offset: Any) -> Floats:
         X = self._match_features(X)
         used = np.flatnonzero(self.coef_)
-        values = X[:, used]
-        if self.clip:
-            low, high = self.feature_range_[:, used]
-            limited = np.clip(values, 2 * low - high, 2 * high - low)
-            if (changed := (limited != values).any(axis=0)).any():
-                warn(
-                    f"Values far outside the training range were limited in "
-                    f"{counted(changed.sum(), 'feature')}: {listing(self._feature_labels[used[changed]])}. "
-                    "Set `clip` to false to extrapolate."
-                )
-            values = limited
-        eta = values @ self.coef_[used] + self.intercept_
+        eta = self._limited(X, used) @ self.coef_[used] + self.intercept_
         return eta if offset is None else eta + as_vector("offset", offset, len(X))
 
 

@@ -7,7 +7,7 @@ gradient. For t errors a round is one cycle of EM (Algorithm 1 of Pan et al.).
 import numpy as np
 
 from omicferry.arrays import Floats, kernel
-from omicferry.solver.losses import GAUSSIAN, STUDENT, slope, update_noise
+from omicferry.solver.losses import GAUSSIAN, STUDENT, curvature, slope, update_noise
 from omicferry.solver.products import combine, correlate
 from omicferry.solver.quadratic import propose_step, violation
 from omicferry.solver.state import State
@@ -42,12 +42,16 @@ def _step_length(state: State, lane: int, shift: Floats) -> float:
     """Halve the step until the loss bends no more than the model allows, and learn how much it bends."""
     family, y, eta, weight = state.family, state.y, state.eta[lane], state.weight[lane]
     scale, df, row_curvature = state.scale[lane], state.df[lane], state.row_curvature
-    modelled, before, length = 1e-300, 0.0, 1.0
+    modelled, bound, before, length = 1e-300, 1e-300, 0.0, 1.0
     for i in range(len(y)):
         modelled += weight[i] * row_curvature[i] * shift[i] ** 2
         before += weight[i] * shift[i] * slope(family, y[i], eta[i], scale, df)
     if modelled < 1e-24:  # too short to measure
         return length
+    if family == STUDENT:  # its slope fades far out and can hide an overshoot, but EM's bound cannot
+        for i in range(len(y)):
+            bound += weight[i] * curvature(STUDENT, y[i], eta[i], scale, df) * shift[i] ** 2
+        length = min(1.9 * state.stiffness[lane] * modelled / bound, 1.0)
     for _ in range(30):
         actual = before
         for i in range(len(y)):
@@ -55,7 +59,7 @@ def _step_length(state: State, lane: int, shift: Floats) -> float:
         if actual <= 1.5 * state.stiffness[lane] * modelled:
             break
         length *= 0.5
-    state.stiffness[lane] = min(max(actual / (length * modelled), 0.3), 10.0)
+    state.stiffness[lane] = min(max(actual / length, 0.6 * bound, 0.2 * modelled) / modelled, 10.0)
     return length
 
 
@@ -77,8 +81,9 @@ def solve(state: State, alpha: float, tolerance: float, max_rounds: int) -> bool
         size = state.n_working
         exact_model = gaussian and state.gram.size > 0 and tolerance > EXACT_MODEL_ABOVE
         # Rebuild the Gram matrices once extra rounds have cost about as much.
-        if not gaussian and state.stale_rounds > 4 + size // 8:
+        if not gaussian and state.extra_work > 2e4 + size**2 * (0.1 * len(state.y) + 20.0):
             rebuild_gram(state)
+        work_before = state.work
         steps = np.zeros((n_lanes, size))
         for lane in range(n_lanes):
             worst = _worst_violation(state, lane, alpha)
@@ -98,8 +103,8 @@ def solve(state: State, alpha: float, tolerance: float, max_rounds: int) -> bool
                 unsettled[lane] = update_slopes(state, lane)
         if not exact_model:
             update_gradient(state, np.int64(0), size)
-        state.stale_rounds += round_ > 1
-        state.work += size * (len(state.y) + 10.0 * size)
+        state.work += size * len(state.y)
+        state.extra_work += (round_ > 1) * (state.work - work_before)
 
         worst = 0.0
         for lane in range(n_lanes):

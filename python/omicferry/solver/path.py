@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from omicferry.arrays import Floats, Ints, kernel
 from omicferry.solver.losses import STUDENT, fit_noise, log_loss, slope
 from omicferry.solver.newton import solve
@@ -10,6 +12,7 @@ from omicferry.solver.state import State
 
 WORK_PER_CALL = 1e8  # a kernel cannot see Ctrl-C, so it returns to Python after about this many operations
 RISEN_STEPS, FLAT_STEPS = 3, 10
+ROUNDS_PER_STEP = 12  # a lane that needs more is in a flat valley, and goes on from there at the next step
 RISEN_ERRORS = 1.0
 WORTHWHILE_GAIN = 1e-3  # in mean log-likelihood
 
@@ -39,11 +42,28 @@ DONE, BEST, LAST_GAIN, UNCONVERGED = range(4)
 
 
 @kernel
-def _extrapolate(now: Floats, last: Floats, ratio: float) -> None:
-    """The path is linear in the penalty between changes of support, so forecast the next solution."""
-    now, last = now.ravel(), last.ravel()
+def _extend(now: Floats, last: Floats, ratio: float) -> None:
     for k in range(len(now)):
         now[k], last[k] = now[k] + ratio * (now[k] - last[k]), now[k]
+
+
+@kernel
+def _forecast(state: State, lane: int, ratio: float) -> None:
+    """The path is linear in the penalty between changes of support, so start the next solve further on."""
+    eta, last_eta, weight, moved = state.eta[lane], state.last_eta[lane], state.weight[lane], 0.0
+    for i in range(len(eta)):
+        moved += weight[i] * (eta[i] - last_eta[i]) ** 2
+    if state.family == STUDENT and moved > 0.05 * state.df[lane] * state.scale[lane] ** 2:
+        ratio = 0.0  # the t loss is not convex, and going on from a jump can land in another basin
+    _extend(eta, last_eta, ratio)
+    _extend(state.coef[lane], state.last_coef[lane], ratio)
+    _extend(state.gradient[lane], state.last_gradient[lane], ratio)
+
+
+@kernel
+def _rounded(value: float) -> float:
+    """To half a percent, so that the rough path's rounding errors never reach the final fit."""
+    return math.exp(round(200.0 * math.log(value)) / 200.0)
 
 
 @kernel
@@ -52,6 +72,7 @@ def _adopt_noise(state: State, scale: float, df: float) -> float:
 
     The penalty must shrink alike, or a smaller scale would push the path back towards the null model.
     """
+    scale, df = _rounded(scale), min(max(_rounded(df), state.min_df), state.max_df)
     y, eta, weight, before, after = state.y, state.eta[0], state.weight[0], 1e-300, 1e-300
     for i in range(len(y)):
         before += weight[i] * slope(state.family, y[i], eta[i], state.scale[0], state.df[0]) ** 2
@@ -61,7 +82,7 @@ def _adopt_noise(state: State, scale: float, df: float) -> float:
     for gradient in (state.gradient.ravel(), state.last_gradient.ravel()):
         for k in range(len(gradient)):
             gradient[k] *= factor
-    return min(factor, 1.0)
+    return min(_rounded(factor), 1.0)
 
 
 @kernel
@@ -84,7 +105,8 @@ def _has_turned(state: State, held: HeldOut, trace: Trace, step: int) -> bool:
             family, held.y, trace.held_eta[step], held.weight, scale, df, state.min_df, state.max_df
         )
     risen = step - counters[BEST] >= RISEN_STEPS and rise > RISEN_ERRORS * math.sqrt(variance / len(loss))
-    return risen or step - counters[LAST_GAIN] >= FLAT_STEPS
+    risen = risen and np.count_nonzero(trace.coef[step]) >= np.count_nonzero(trace.coef[counters[BEST]])
+    return bool(risen) or step - counters[LAST_GAIN] >= FLAT_STEPS
 
 
 @kernel
@@ -101,11 +123,11 @@ def advance(state: State, held: HeldOut, trace: Trace, stop_early: bool) -> bool
             drift *= _adopt_noise(state, trace.best_noise[0], trace.best_noise[1])
         if step >= 2:
             ratio = min((alphas[step] - alphas[step - 1]) / (alphas[step - 1] - alphas[step - 2]), 1.0)
-        _extrapolate(state.coef, state.last_coef, ratio)
-        _extrapolate(state.eta, state.last_eta, ratio)
-        _extrapolate(state.gradient, state.last_gradient, ratio)
+        for lane in range(state.n_lanes):
+            _forecast(state, lane, ratio)
         alpha, tolerance = drift * alphas[step], drift * trace.tolerances[step]
-        counters[UNCONVERGED] += not solve(state, alpha, tolerance, state.max_rounds)
+        if not solve(state, alpha, tolerance, min(state.max_rounds, ROUNDS_PER_STEP)):
+            counters[UNCONVERGED] += state.max_rounds < ROUNDS_PER_STEP
         trace.used[step, 0], trace.used[step, 1], trace.used[step, 2] = alpha, state.scale[0], state.df[0]
 
         for j in range(state.n_working):

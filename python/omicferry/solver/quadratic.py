@@ -43,15 +43,17 @@ def _newton_step(gram: Floats, pull: Floats, change: Floats, coef: Floats, l1: F
 
 
 @kernel
-def _descend_on_gram(gram: Floats, pull: Floats, coef: Floats, l1: Floats, l2: Floats, tol: float) -> Floats:
-    """Coordinate descent with covariance updates. Returns the gradient's fall."""
+def _descend_on_gram(
+    gram: Floats, pull: Floats, coef: Floats, l1: Floats, l2: Floats, tol: float
+) -> tuple[Floats, int]:
+    """Coordinate descent with covariance updates. Returns the gradient's fall, and the number of updates."""
     size = len(coef)
     change = np.zeros(size, np.float32)
     inverse = np.empty(size)
     for j in range(size):
         inverse[j] = 1.0 / (gram[j, j] + l2[j] + 1e-12)
     visit = np.empty(size, np.uint32)
-    seed, since_newton = np.uint64(1), 0
+    seed, since_newton, n_updates = np.uint64(1), 0, 0
     for _ in range(MAX_SWEEPS):
         # Visit in a shuffled order: a fixed one crawls when the features share a dominant factor.
         worst, count = 0.0, 0
@@ -67,6 +69,7 @@ def _descend_on_gram(gram: Floats, pull: Floats, coef: Floats, l1: Floats, l2: F
         if worst <= tol:
             break
         since_newton += 1
+        n_updates += count + 10
         if since_newton > 8 + count**2 // (2 * size):  # the sweeps have cost as much as an exact solve
             _newton_step(gram, pull, change, coef, l1, l2)
             since_newton = 0
@@ -78,7 +81,7 @@ def _descend_on_gram(gram: Floats, pull: Floats, coef: Floats, l1: Floats, l2: F
                 coef[j] = new
                 for k in range(size):
                     change[k] += move * gram[j, k]
-    return change
+    return change, n_updates
 
 
 @kernel
@@ -115,7 +118,8 @@ def propose_step(state: State, lane: int, alpha: float, tolerance: float, step: 
         pull[j], coef[j] = gradient[j] / stiffness, start[j]
         l1[j], l2[j] = state.l1[j] * alpha / stiffness, state.l2[j] * alpha / stiffness
     if state.gram.size:
-        change = _descend_on_gram(state.gram[lane], pull, coef, l1, l2, tolerance / stiffness)
+        change, n_updates = _descend_on_gram(state.gram[lane], pull, coef, l1, l2, tolerance / stiffness)
+        state.work += 0.25 * n_updates * size
         for j in range(size):
             gradient[j] -= stiffness * change[j]
     else:

@@ -42,9 +42,9 @@ _FIELDS = {
     "gram": types.float32[:, :, ::1],  # lanes x working set x working set; empty if it would be too large
     "row_curvature": _VECTOR,  # the row weights behind `gram`
     "stiffness": _VECTOR,  # by lane: the true curvature over the Gram matrix's
-    **dict.fromkeys(("family", "n_lanes", "n_working", "stale_rounds", "max_rounds"), types.int64),
+    **dict.fromkeys(("family", "n_lanes", "n_working", "max_rounds"), types.int64),
     "in_sample_noise": types.boolean,  # otherwise held-out residuals set the scale and degrees of freedom
-    **dict.fromkeys(("min_df", "max_df", "work"), types.float64),
+    **dict.fromkeys(("min_df", "max_df", "work", "extra_work"), types.float64),
 }
 
 
@@ -70,7 +70,7 @@ def new_state(
     state.x, state.order, state.l1, state.l2, state.y, state.weight, state.eta = arrays[:7]
     state.coef, state.gradient, state.scale, state.df, state.block_edges, state.block_lanes = arrays[7:]
     state.family, state.min_df, state.max_df, state.max_rounds = family, min_df, max_df, max_rounds
-    state.n_lanes, state.n_working, state.stale_rounds, state.work = len(arrays.weight), 0, 0, 0.0
+    state.n_lanes, state.n_working, state.work, state.extra_work = len(arrays.weight), 0, 0.0, 0.0
     state.slopes, state.last_eta = np.zeros(arrays.eta.shape), np.zeros(arrays.eta.shape)
     state.last_coef, state.last_gradient = np.zeros(arrays.coef.shape), np.zeros(arrays.coef.shape)
     state.in_sample_noise = in_sample_noise

@@ -74,11 +74,15 @@ def _extend_gram(state: State, known: int) -> None:
 
 @kernel
 def rebuild_gram(state: State) -> None:
-    """Recompute the Gram matrices with the rows' present curvature."""
-    y, eta = state.y, state.eta[0]
-    for i in range(len(y)):
-        state.row_curvature[i] = curvature(state.family, y[i], eta[i], state.scale[0], state.df[0])
-    state.stale_rounds = 0
+    """Recompute the Gram matrices with each row's largest curvature in any lane, so that steps are safe."""
+    y, largest = state.y, np.zeros(len(state.y))
+    for lane in range(state.n_lanes):
+        eta, weight, scale, df = state.eta[lane], state.weight[lane], state.scale[lane], state.df[lane]
+        for i in range(len(y)):
+            if weight[i] > 0.0:
+                largest[i] = max(largest[i], curvature(state.family, y[i], eta[i], scale, df))
+    state.row_curvature = largest
+    state.extra_work = 0.0
     _extend_gram(state, np.int64(0))
 
 

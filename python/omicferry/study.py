@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from omicferry.arrays import Floats, Ints
-from omicferry.checks import as_labels, as_matrix, column_names, encode_groups, name_or_number
-from omicferry.errors import position
-from omicferry.preparation import usable_rows
+from omicferry.checks import as_labels, as_matrix, column_names, encode_groups, find_label, name_or_number
+from omicferry.errors import InputError, counted, listing, position
+from omicferry.preparation import fill, observed_means, usable_rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Study:
             samples=self.samples[rows],
         )
 
+    def imputed(self) -> "Study":
+        """With column means for missing cells, for descriptions that hold no rows out."""
+        means, usable = observed_means(self.X)
+        return replace(self, X=fill(self.X, means)[:, usable], features=self.features[usable])
+
 
 def read_study(X: Any, y: Any, sample_domain: Any, groups: Any, cohorts: Any = None) -> Study:
     """Keep the usable rows, of the listed `cohorts` if given. `y` is left as labels."""
@@ -55,3 +60,19 @@ def read_study(X: Any, y: Any, sample_domain: Any, groups: Any, cohorts: Any = N
     keep, notes = usable_rows(study.X, response=study.y, cohort=study.domain, group=study.groups)
     study = study if keep.all() else study.subset(keep)
     return replace(study, groups=encode_groups(study.groups, len(study.y)), notes=notes)
+
+
+def read_two_groups(X: Any, y: Any, sample_domain: Any, target: Any, reference: Any, groups: Any) -> Study:
+    """The usable rows of two groups, with `y` as 0 and 1 in its labels' sorted order."""
+    labels = pd.Series(np.ravel(np.asarray(sample_domain, dtype=object))).dropna()
+    for what, label in (("The target", target), ("The reference", reference)):
+        find_label(what, label, labels.unique().tolist())
+    if target == reference:
+        raise InputError("`target` and `reference` must be different groups.")
+    study = read_study(X, y, sample_domain, groups, [target, reference])
+    if n_others := (~labels.isin([target, reference])).sum():
+        study.notes.insert(0, f"Left out {counted(n_others, 'row')} of other groups.")
+    codes, classes = pd.factorize(study.y, sort=True)
+    if len(classes) > 2:
+        raise InputError(f"`y` must have two classes, but it has {len(classes):,}: {listing(classes, 5)}.")
+    return replace(study, y=codes + (list(classes) == [1]))

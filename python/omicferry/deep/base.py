@@ -1,0 +1,54 @@
+"""What the two network classifiers share."""
+
+from typing import Any
+
+import numpy as np
+
+from omicferry.arrays import Floats, Ints
+from omicferry.checks import check_range
+from omicferry.deep.network import Layers, log_odds, new_layers, with_output
+from omicferry.deep.training import Recipe, train
+from omicferry.estimator import BinaryClassifier, Estimator
+from omicferry.moments import column_moments, column_range
+
+
+def train_classifier(X: Floats, y: Floats, hidden: list[int], recipe: Recipe, seed: list[int]) -> Layers:
+    rng = np.random.default_rng(seed)
+    return train("cross_entropy", with_output(new_layers([X.shape[1], *hidden], rng)), X, y, recipe, rng)
+
+
+class NetworkClassifier(BinaryClassifier, Estimator):
+    layers_: Layers
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "layers_")
+
+    def _hidden_sizes(self) -> list[int]:
+        sizes = np.atleast_1d(self.hidden_layer_sizes).tolist() or [None]
+        for size in sizes:
+            check_range(1, hidden_layer_sizes=size, whole=True)
+        return sizes
+
+    def _recipe(self) -> Recipe:
+        check_range(1, epochs=self.epochs, batch_size=self.batch_size, whole=True)
+        check_range(0, learning_rate=self.learning_rate, lr_decay=self.lr_decay, l1=self.l1, l2=self.l2)
+        check_range(0, 0.999, dropout=self.dropout, momentum=self.momentum)
+        names = ("epochs", "batch_size", "learning_rate", "momentum", "lr_decay", "dropout", "l1", "l2")
+        return Recipe(**{name: getattr(self, name) for name in names})
+
+    def _learn_scaling(self, X: Floats, rows: Ints) -> Floats:
+        """Learn the standardisation from `rows`, and return all of `X` standardised."""
+        self.center_, self.factor_ = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if self.standardize:
+            self.center_, spread = column_moments(X, rows, np.ones(len(rows)))
+            self.factor_ = np.divide(1.0, spread, out=np.zeros(len(spread)), where=spread > 0)
+        self.feature_range_ = np.array(column_range(X, np.arange(len(X))))
+        return (X - self.center_) * self.factor_
+
+    def _log_odds(self, standardised: Floats) -> Floats:
+        return log_odds(self.layers_, standardised, self.dropout)
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of the second class."""
+        X = self._match_features(X)
+        return self._log_odds((self._limited(X, np.arange(X.shape[1])) - self.center_) * self.factor_)

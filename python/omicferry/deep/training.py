@@ -1,0 +1,97 @@
+"""Train layers on rows. This is the only door to TensorFlow."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from omicferry.arrays import Floats, Ints
+from omicferry.deep.backend import tensorflow
+from omicferry.deep.network import Layers
+from omicferry.errors import DivergenceError
+from omicferry.parallel import stop_if_interrupted
+
+# Rows and steps are padded to a few sizes, so that other folds and seeds reuse the compiled loop.
+STEPS_PER_CALL, MIN_ROWS = 2048, 1024
+DIVERGED_LOSS = 1e3  # the losses start near 1
+_tracing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    momentum: float
+    lr_decay: float = 0.0
+    dropout: float = 0.0
+    l1: float = 0.0
+    l2: float = 0.0
+    gamma: float = 0.0
+    margin: float = 0.0
+
+
+def shuffled_batches(rows: Ints, n_steps: int, batch_size: int, rng: np.random.Generator) -> Ints:
+    """One shuffle of `rows` after another, cut into full batches that may straddle two epochs."""
+    passes = np.tile(rows.astype(np.int32), (-(-n_steps * batch_size // len(rows)), 1))
+    return rng.permuted(passes, axis=1).ravel()[: n_steps * batch_size].reshape(n_steps, batch_size)
+
+
+def _padded(values: np.ndarray, length: int, dtype: type) -> np.ndarray:
+    padded: np.ndarray = np.zeros((length, *values.shape[1:]), dtype)
+    padded[: len(values)] = values
+    return padded
+
+
+def train(
+    loss: str,
+    layers: Layers,
+    X: Floats,
+    y: Floats,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    n_partners: int = 0,
+) -> Layers:
+    """Minimise one of `losses`. With `n_partners`, that many last rows are paired with each batch."""
+    n_rows = len(X) - n_partners
+    n_steps = -(-recipe.epochs * n_rows // recipe.batch_size)
+    batches = shuffled_batches(np.arange(n_rows), n_steps, recipe.batch_size, rng)
+    if n_partners:
+        batches = np.hstack(
+            [batches, shuffled_batches(np.arange(n_rows, len(X)), n_steps, recipe.batch_size, rng)]
+        )
+    rates = recipe.learning_rate / (1 + recipe.lr_decay * (np.arange(n_steps) * recipe.batch_size // n_rows))
+    return take_steps(loss, layers, X, y, batches, rates, rng.integers(2**32, size=n_steps), recipe)
+
+
+def take_steps(
+    loss: str, layers: Layers, X: Floats, y: Floats, batches: Ints, rates: Floats, keys: Ints, recipe: Recipe
+) -> Layers:
+    """One step for each batch of row numbers, with its learning rate and its key for dropout."""
+    capacity = max(MIN_ROWS, 2 ** (len(X) - 1).bit_length())
+    with _tracing:
+        tf = tensorflow()
+        from omicferry.deep.loop import Knobs, compiled_loop
+
+        loop = compiled_loop(
+            loss, tuple(layer.shape for layer in layers), capacity, (STEPS_PER_CALL, batches.shape[1])
+        )
+    with tf.device("CPU"):  # these small steps are faster there, and repeatable
+        state = (
+            [tf.constant(layer) for layer in layers],
+            [tf.constant(np.zeros_like(layer)) for layer in layers],
+        )
+        data = [tf.constant(_padded(values, capacity, np.float32)) for values in (X, y)]
+        knobs = tf.constant(np.array([getattr(recipe, name) for name in Knobs._fields], np.float32))
+        for start in range(0, len(batches), STEPS_PER_CALL):
+            part = slice(start, start + STEPS_PER_CALL)
+            columns = (batches, np.int32), (rates, np.float32), (keys, np.uint32)
+            schedule = [tf.constant(_padded(values[part], STEPS_PER_CALL, kind)) for values, kind in columns]
+            *state, peak = loop(*state, *data, *schedule, tf.constant(len(batches[part])), knobs)
+            layers = [layer.numpy() for layer in state[0]]
+            if not (peak.numpy() < DIVERGED_LOSS and all(np.isfinite(layer).all() for layer in layers)):
+                raise DivergenceError(
+                    "Training diverged. Lower `learning_rate`, or set `lr_decay` to 0.03 or so."
+                )
+            stop_if_interrupted()
+    return layers
