@@ -23,4 +23,4 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 
 test-python: $(VENV)/.kernels
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup

@@ -11,6 +11,8 @@ _HOMES = {
     "PtLR": "linear.single",
     "TransPNLR": "linear.transfer",
     "TransPtLR": "linear.transfer",
+    "TransferRegressor": "linear.recommended",
+    "TransferClassifier": "linear.recommended",
     "DNNClassifier": "deep.plain",
     "DeepTransferClassifier": "deep.transfer",
     "prognosis_labels": "outcomes",

@@ -151,12 +151,13 @@ def as_vector(name: str, values: Any, n_rows: int, allow_missing: bool = False) 
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Whole numbers count as repeated rows. Other weights are relative, and are scaled to average 1."""
     if sample_weight is None:
         return np.ones(n_rows)
     weight = as_vector("sample_weight", sample_weight, n_rows)
     if (weight < 0).any() or not weight.any():
         raise InputError("`sample_weight` must not be negative, and the weights must not all be zero.")
-    return weight
+    return weight if (weight == weight.round()).all() else weight / weight[weight > 0].mean()
 
 
 def as_labels(name: str, values: Any, n_rows: int) -> np.ndarray:

@@ -100,6 +100,13 @@ class Workers:
         _stop.reset(self._token)
         self._limit.__exit__(None, None, None)
 
+    def submit(self, task: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        """Start a task beside the calling thread. Calling the return value waits for its result."""
+        if self._pool is not None:
+            return self._pool.submit(copy_context().run, task, *arguments).result
+        result = task(*arguments)
+        return lambda: result
+
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         todo = list(items)
         self._progress.total += len(todo)

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-TRANSFER = [of.TransPNLR, of.TransPtLR]
+TRANSFER = [of.TransPNLR, of.TransPtLR, of.TransferRegressor]
 every = pytest.mark.parametrize("estimator", [of.PNLR, of.PtLR, *TRANSFER])
 transfers = pytest.mark.parametrize("estimator", TRANSFER)
 

@@ -13,7 +13,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 
 @pytest.mark.filterwarnings("ignore::omicferry.DataWarning")
-@parametrize_with_checks([of.PNLR(), of.PtLR(), of.TransPNLR(), of.TransPtLR()])
+@parametrize_with_checks(
+    [
+        of.PNLR(),
+        of.PtLR(),
+        of.TransPNLR(),
+        of.TransPtLR(),
+        of.TransferRegressor(),
+        of.TransferRegressor(family="poisson"),
+        of.TransferClassifier(),
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from omicferry import __version__
-from omicferry.cli import demo, regression, simulate
-from omicferry.errors import InputError, first_position
+from omicferry.cli import demo, disparity, regression, simulate
+from omicferry.errors import InputError, MissingExtra, first_position
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo.demo, regression.fit, regression.predict, regression.compare):
+for command in (demo.demo, regression.fit, regression.predict, regression.compare, disparity.audit):
     app.command()(command)
 app.add_typer(simulate.app, name="simulate")
 
@@ -57,6 +57,6 @@ def main() -> None:
     )
     try:
         app(prog_name="omicferry")
-    except (InputError, OSError) as error:
+    except (InputError, MissingExtra, OSError) as error:
         typer.echo(f"Error: {_in_option_terms(error)}", err=True)
         sys.exit(2)

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import typer
+
+from omicferry.cli import disparity, regression, simulate
 from omicferry.cli import options as o
-from omicferry.cli import regression, simulate
 
 
 def demo(
@@ -13,17 +15,31 @@ def demo(
     quiet: o.Quiet = False,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Simulate data and analyse it, to show what the package does."""
+    """Simulate data and run both analyses on it, to show what the package does."""
+    from omicferry.deep.backend import has_tensorflow
+    from omicferry.errors import MissingExtra
+
+    shared: dict[str, Any] = {"seed": seed, "quiet": quiet, "overwrite": overwrite}
     table = out / "regression.csv"
-    o.say(quiet, "A target of 150 samples and ten sources, with outliers. The first run compiles the solver.")
-    simulate.regression(table, errors="contaminated", seed=seed, quiet=quiet, overwrite=overwrite)
-    shared: dict[str, Any] = {"domain": "cohort", "seed": seed, "quiet": quiet, "overwrite": overwrite}
     o.say(
-        quiet, f"\n$ omicferry fit {table} --response y --domain cohort --target target --out {out / 'fit'}"
+        quiet, "1. A target of 150 samples and ten sources, with outliers. The first run compiles the solver."
     )
-    regression.fit([table], "y", out / "fit", target="target", **shared)
-    o.say(
-        quiet,
-        f"\n$ omicferry compare {table} --response y --domain cohort --target target --out {out / 'compare'}",
+    simulate.regression(table, errors="contaminated", **shared)
+    options = f"{table} --response y --domain cohort --target target"
+    o.say(quiet, f"\n$ omicferry fit {options} --out {out / 'fit'}")
+    regression.fit([table], "y", out / "fit", "cohort", "target", **shared)
+    o.say(quiet, f"\n$ omicferry compare {options} --out {out / 'compare'}")
+    regression.compare([table], "y", ["target"], out / "compare", "cohort", jobs=2, **shared)
+
+    table, estimator = out / "cohort.csv", "network" if has_tensorflow() else "linear"
+    o.say(quiet, "\n2. A cohort of 218 EA and 43 AA patients, whose risk factors differ.")
+    simulate.cohort(table, **shared)
+    options = f"{table} --response y --domain ancestry --target AA --reference EA --estimator {estimator}"
+    o.say(quiet, f"\n$ omicferry audit {options} --repeats 5 --out {out / 'audit'}")
+    disparity.audit(
+        [table], "AA", "EA", out / "audit", "ancestry", "y", estimator=estimator, repeats=5, jobs=2, **shared
     )
-    regression.compare([table], "y", ["target"], out / "compare", **shared)
+    if estimator == "linear":
+        typer.echo(
+            f"\nThat audit used a linear model. {MissingExtra('Auditing a network', 'TensorFlow', 'deep')}"
+        )

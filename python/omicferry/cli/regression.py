@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from omicferry.cli import options as o
 
-METHODS = "pnlr, ptlr, naive-trans-pnlr, naive-trans-ptlr, trans-pnlr or trans-ptlr"
+METHODS = "transfer, pnlr, ptlr, naive-trans-pnlr, naive-trans-ptlr, trans-pnlr or trans-ptlr"
 
 
 def fit(
@@ -17,7 +17,8 @@ def fit(
     domain: o.Domain = None,
     target: Annotated[str | None, Option(help="The cohort to build the model for.")] = None,
     groups: o.Groups = None,
-    method: Annotated[str, Option(help=f"{METHODS}.")] = "trans-ptlr",
+    method: Annotated[str, Option(help=f"{METHODS}.")] = "transfer",
+    family: Annotated[str, Option(help="For the transfer method: t, gaussian, poisson or binomial.")] = "t",
     sources: o.Sources = None,
     samples: o.Samples = None,
     id: o.Id = None,
@@ -32,7 +33,7 @@ def fit(
 ) -> None:
     """Fit a model for the target cohort, borrowing from the others."""
     from omicferry.evaluation.fitting import fit_study
-    from omicferry.evaluation.methods import borrows, named_regressor
+    from omicferry.evaluation.methods import borrows, named_model
     from omicferry.io.dataset import Dataset
     from omicferry.io.regression_input import RegressionInput
     from omicferry.io.results import fit_tables, write_results
@@ -40,10 +41,17 @@ def fit(
     from omicferry.preparation import Preparation
     from omicferry.study import read_study
 
-    model = named_regressor(method).set_params(random_state=seed, n_jobs=jobs)
+    model = named_model(method, family).set_params(random_state=seed, n_jobs=jobs)
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id)
-    chosen = o.names(sources), o.names(features), o.names(exclude), transform, raw_response
+    chosen = (
+        o.names(sources),
+        o.names(features),
+        o.names(exclude),
+        transform,
+        raw_response or family == "poisson",
+        family == "binomial",
+    )
     given = RegressionInput.select(dataset, response, domain, [target] if target else [], groups, *chosen)
     label = given.targets[0] if given.targets else "all rows"
     cohorts = None if given.sources is None else [label, *given.sources]

@@ -7,6 +7,7 @@ import numpy as np
 
 from omicferry.arrays import Floats
 from omicferry.checks import as_seed, check_choice, check_range, encode_cohorts, encode_groups
+from omicferry.deep.adaptation import adapt, source_posterior
 from omicferry.deep.base import NetworkClassifier, train_classifier
 from omicferry.deep.network import Layers, log_odds, new_layers, unit_rows, with_output
 from omicferry.deep.training import Recipe, train
@@ -35,6 +36,8 @@ class DeepTransferClassifier(NetworkClassifier):
     method : {"auto", "fine_tune", "autoencoder", "ccsa", "source_only"}
         "auto" adapts the source model only as far as the target's rows support. The next three are the
         paper's. "source_only" is the control that never sees the target.
+    n_networks : int
+        The source networks that "auto" averages.
     tune_learning_rate, tune_batch_size, tune_epochs
         Fine-tuning on the target, after the source network or the autoencoder. It has no penalty.
     corruption, autoencoder_batch_size, autoencoder_epochs
@@ -51,6 +54,8 @@ class DeepTransferClassifier(NetworkClassifier):
         As in `DNNClassifier`.
     sources_ : list
         The labels of the source cohorts.
+    adaptation_ : float
+        For "auto": the probability that the target's effects differ from the source's.
     """
 
     __metadata_request__fit: ClassVar = {"sample_domain": True, "groups": True}
@@ -69,6 +74,7 @@ class DeepTransferClassifier(NetworkClassifier):
         epochs: int = 100,
         l1: float = 0.001,
         l2: float = 0.001,
+        n_networks: int = 5,
         tune_learning_rate: float = 0.002,
         tune_batch_size: int = 10,
         tune_epochs: int = 100,
@@ -108,6 +114,13 @@ class DeepTransferClassifier(NetworkClassifier):
             pretraining = replace(recipe, dropout=self.corruption, l1=0.0, l2=0.0, **settings)
             encoder = shared(train_encoder, source[0], hidden, pretraining, [seed, 0])
             self.layers_ = self._fine_tune(with_output(encoder), target, recipe, rng)
+        elif self.method_ == "auto":
+            self.layers_, *self.other_networks_ = (
+                shared(train_classifier, *source, hidden, recipe, [seed, 2 * k])
+                for k in range(self.n_networks)
+            )
+            found = adapt(shared(source_posterior, *source), *target, self._network_log_odds(target[0]))
+            self.network_weight_, self.correction_, self.shift_, self.adaptation_ = found
         else:
             layers = shared(train_classifier, *source, hidden, recipe, [seed, 0])
             self.layers_ = (
@@ -124,7 +137,9 @@ class DeepTransferClassifier(NetworkClassifier):
             "autoencoder_epochs",
             "ccsa_units",
         )
-        check_range(1, whole=True, **{name: getattr(self, name) for name in counts})
+        check_range(
+            1, whole=True, n_networks=self.n_networks, **{name: getattr(self, name) for name in counts}
+        )
         check_range(0, tune_learning_rate=self.tune_learning_rate, margin=self.margin)
         check_range(0, 1, gamma=self.gamma, corruption=self.corruption)
         if self.ccsa_per_class is not None:
@@ -146,7 +161,13 @@ class DeepTransferClassifier(NetworkClassifier):
         aligning = replace(recipe, l1=0.0, l2=0.0, gamma=self.gamma, margin=self.margin)
         return train("ccsa", layers, unit_rows(X), y, aligning, rng, n_partners=len(partners))
 
+    def _network_log_odds(self, standardised: Floats) -> Floats:
+        X = unit_rows(standardised) if self.method_ == "ccsa" else standardised
+        networks = [self.layers_, *getattr(self, "other_networks_", [])]
+        return np.mean([log_odds(layers, X, self.dropout) for layers in networks], axis=0)
+
     def _log_odds(self, standardised: Floats) -> Floats:
-        return log_odds(
-            self.layers_, unit_rows(standardised) if self.method_ == "ccsa" else standardised, self.dropout
-        )
+        scores = self._network_log_odds(standardised)
+        if self.method_ != "auto":
+            return scores
+        return self.network_weight_ * scores + standardised @ self.correction_ + self.shift_

@@ -15,6 +15,7 @@ from omicferry.deep.transfer import DeepTransferClassifier
 from omicferry.errors import DivergenceError, InputError, not_found
 from omicferry.evaluation.methods import borrows, seeded
 from omicferry.evaluation.preprocessing import Preprocessor
+from omicferry.linear.recommended import TransferClassifier
 from omicferry.study import Study
 
 PAPER_METHODS = ("fine_tune", "autoencoder", "ccsa")
@@ -46,6 +47,7 @@ def build_models(estimator: Any) -> dict[str, Any]:
     if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise InputError("`estimator` must be 'network', 'linear' or a scikit-learn classifier.")
     models = dict.fromkeys(("mixture", "reference", "target", "source_only"), estimator)
+    models["transfer"] = TransferClassifier()
     if isinstance(estimator, DNNClassifier):
         require_tensorflow()
         models["target"] = clone(estimator).set_params(
@@ -125,7 +127,12 @@ class Runner:
     def score(self, name: str, tested: Mask, fold_seed: int) -> tuple[Mask, Floats | float]:
         """The test rows and their scores, which are NaN if training diverged or had one class."""
         train, test = self.rows(name, tested)
-        if not test.any() or len(np.unique(self.study.y[train])) < 2:
+        halves = (
+            [train & self.in_target, train & ~self.in_target]
+            if name in (*PAPER_METHODS, "transfer")
+            else [train]
+        )
+        if not test.any() or any(len(np.unique(self.study.y[rows])) < 2 for rows in halves):
             return test, np.nan
         try:
             model, prepare = self.fit(name, train, fold_seed)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from omicferry.arrays import Floats
 from omicferry.checks import as_vector, encode_cohorts
@@ -24,7 +25,7 @@ def fit_study(model: Any, study: Study, target: Any) -> tuple[np.ndarray, Floats
     values, usable, means = impute_by_cohort(study.X, cohort)
     X, y = (
         pd.DataFrame(values, columns=study.features[usable], copy=False),
-        as_vector("y", study.y, len(values)),
+        study.y if is_classifier(model) else as_vector("y", study.y, len(values)),
     )
     if borrows(model):
         model.set_params(target=target).fit(X, y, sample_domain=study.domain, groups=study.groups)

@@ -6,8 +6,11 @@ from typing import Any
 from sklearn.base import clone
 
 from omicferry.checks import check_choice
+from omicferry.errors import InputError
+from omicferry.linear.recommended import TransferClassifier, TransferRegressor
 from omicferry.linear.single import PNLR, PtLR
 from omicferry.linear.transfer import TransPNLR, TransPtLR
+from omicferry.solver.losses import FAMILIES
 
 BASELINE = "pnlr"
 REGRESSORS = {
@@ -17,11 +20,17 @@ REGRESSORS = {
     "naive-trans-ptlr": TransPtLR(sources="all"),
     "trans-pnlr": TransPNLR(),
     "trans-ptlr": TransPtLR(),
+    "transfer": TransferRegressor(),
 }
 
 
-def named_regressor(name: str) -> Any:
+def named_model(name: str, family: str = "t") -> Any:
     check_choice("method", name, REGRESSORS)
+    check_choice("family", family, FAMILIES)
+    if name == "transfer":
+        return TransferClassifier() if family == "binomial" else TransferRegressor(family=family)
+    if family != "t":
+        raise InputError(f"`family` belongs to the transfer method; {name} has its own error law.")
     return clone(REGRESSORS[name])
 
 
@@ -32,9 +41,7 @@ def resolve_methods(methods: Any) -> dict[str, Any]:
     if not isinstance(methods, Mapping):
         methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
     chosen = {BASELINE: BASELINE, **methods}
-    return {
-        name: named_regressor(value) if isinstance(value, str) else value for name, value in chosen.items()
-    }
+    return {name: named_model(value) if isinstance(value, str) else value for name, value in chosen.items()}
 
 
 def borrows(estimator: Any) -> bool:

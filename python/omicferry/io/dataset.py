@@ -12,6 +12,7 @@ from omicferry.checks import check_choice
 from omicferry.errors import InputError, counted, listing, not_found
 from omicferry.io.columns import as_numbers, choose_features, find_column, id_column
 from omicferry.io.tables import read_table
+from omicferry.outcomes import words
 from omicferry.preparation import TRANSFORMS, transformed
 
 
@@ -38,6 +39,18 @@ class Dataset:
     def domain_name(self, column: str | None) -> str | None:
         """The column of cohorts: the one asked for, or the one that names each row's file."""
         return self.name(column, "domain") or self.table.attrs.get("file_column")
+
+    def groups_name(self, column: str | None, patients_by_default: bool = False) -> str | None:
+        """The column of groups. If none is asked for, TCGA's patients, or an audit's column of patients."""
+        if column is not None:
+            return self.name(column, "groups")
+        found = self.table.attrs.get("patient_column")
+        if found is None and patients_by_default:
+            found = next((name for name in self.table if words(name) in ("patient", "patient id")), None)
+        if found is None or self.table[found].is_unique or self.table[found].hasnans:
+            return None
+        self.notes.append(f"Rows that share a {found} stay in one fold.")
+        return found
 
     def labels(self, name: str | None, keep: Sequence[str | None] = ()) -> np.ndarray | None:
         """A column as text. `NA` means missing, unless it is among the labels to `keep`."""

@@ -17,6 +17,8 @@ OUR_CLASSES = (
     "PtLR",
     "TransPNLR",
     "TransPtLR",
+    "TransferRegressor",
+    "TransferClassifier",
     "DNNClassifier",
     "DeepTransferClassifier",
     "TargetKFold",

@@ -33,17 +33,18 @@ class RegressionInput:
         exclude: Sequence[str] = (),
         transform: str = "none",
         raw_response: bool = False,
+        classes: bool = False,
     ) -> "RegressionInput":
         name = dataset.name(response, "response")
-        roles = [name, dataset.domain_name(domain), dataset.name(groups, "groups")]
+        roles = [name, dataset.domain_name(domain), dataset.groups_name(groups)]
         if bool(targets) != (roles[1] is not None):
             raise InputError(
                 "`domain` and `target` go together: give both, or neither to use all rows as one."
             )
         labels = dataset.labels(roles[1], [*targets, *sources])
         chosen = dataset.features(roles, features, exclude)
-        dataset.table[name] = dataset.numbers(name)
-        measured = dataset.transform(transform, chosen, roles, None if raw_response else name)
+        dataset.table[name] = dataset.labels(name) if classes else dataset.numbers(name)
+        measured = dataset.transform(transform, chosen, roles, None if raw_response or classes else name)
         return cls(
             dataset.table[chosen],
             dataset.table[name],

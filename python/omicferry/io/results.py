@@ -19,8 +19,10 @@ def fit_tables(model: Any, study: Study) -> dict[str, pd.DataFrame]:
     samples = pd.DataFrame({"sample": study.samples, "cohort": study.domain, "residual": model.residuals_})
     if hasattr(model, "weights_"):
         samples["weight"] = model.weights_
+    coefficients = estimates.rename_axis("feature").reset_index(name="estimate")
     return {
-        "coefficients": estimates.rename_axis("feature").reset_index(name="estimate"),
+        "coefficients": coefficients,
+        "selected": coefficients[coefficients.feature.isin(model.selected_features_)],
         "sources": getattr(
             model, "source_report_", pd.DataFrame(columns=["source", "rows", "used", "reason"])
         ),

@@ -49,7 +49,16 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 RESULT_FILES = (
     *("model.npz", "report.html", "coefficients.csv", "sources.csv", "samples.csv", "summary.csv"),
-    *("by_target.csv", "tests.csv", "predictions.csv", "scores.csv", "contrasts.csv", "counts.csv"),
+    *(
+        "by_target.csv",
+        "tests.csv",
+        "predictions.csv",
+        "scores.csv",
+        "contrasts.csv",
+        "counts.csv",
+        "discrepancy.csv",
+        "selected.csv",
+    ),
 )
 
 

@@ -36,7 +36,7 @@ class Fitter:
         data = self.data
         cohort = np.unique(data.cohort[rows], return_inverse=True)[1]
         folds = data.folds_of(rows, self.seed, cohort) if self.exact.alpha is None else None
-        sample = Sample(data.X, rows, y, data.weight[rows], cohort=cohort)
+        sample = Sample(data.X, rows, y, data.weight[rows], data.offset[rows], cohort)
         fit = fit_penalised(sample, self.objective, self.exact if final else self.rough, folds)
         self.unconverged.append(fit.n_unconverged)
         return fit

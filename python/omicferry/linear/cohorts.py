@@ -12,7 +12,7 @@ from omicferry.checks import find_label
 from omicferry.errors import InputError, warn
 from omicferry.folds import count_units
 from omicferry.linear.base import Training
-from omicferry.moments import column_moments, location_and_spread
+from omicferry.moments import MAD_TO_SD, column_moments, location_and_spread
 from omicferry.solver.design import Objective
 from omicferry.solver.losses import STUDENT
 
@@ -69,27 +69,53 @@ def rescale_rows(X: Floats, rows: Ints, center: Floats, factor: Floats, out: Flo
             result[j] = (values[j] - center[j]) * factor[j]
 
 
-def in_target_units(data: Training, sources: Sequence[int], objective: Objective) -> tuple[Training, Floats]:
-    """Centre each cohort's features, and give each source the target's spreads if standardising.
+def steadied(spreads: Floats, n_rows: Floats) -> Floats:
+    """Cohorts x features of standard deviations, less what is likely sampling noise.
 
-    Also returns the centre taken from the target. The offset leaves the response; other cohorts are zero.
+    Log spreads are a cohort's term plus a feature's plus a remainder. Dividing by raw spreads would pass
+    the remainders' noise into the coefficients, so they shrink by its share of their variance, but never
+    by more than three standard errors.
     """
-    if not sources:
-        return replace(data, y=data.y - data.offset), np.zeros(data.X.shape[1])
-    X, y = np.zeros(data.X.shape), data.y - data.offset
-    for code in (0, *sources):
-        rows = data.rows_of(code)
-        x_center, x_spread = column_moments(data.X, rows, data.weight[rows])
-        y_center, y_spread = location_and_spread(y[rows], data.weight[rows], objective.family == STUDENT)
-        if not objective.fit_intercept:
-            x_center, y_center = np.zeros(len(x_center)), 0.0
-        if code == 0:
-            x_origin, x_unit, y_origin, y_unit = x_center, x_spread, y_center, y_spread
-        x_factor, y_factor = np.ones(len(x_center)), 1.0
-        if objective.standardize and code != 0:
-            np.divide(x_unit, x_spread, out=x_factor, where=x_spread > 0)
-            y_factor = y_unit / y_spread if y_spread > 0 else 1.0
-        rescale_rows(data.X, rows, x_center, x_factor, X)
-        y[rows] = (y[rows] - y_center) * y_factor + y_origin
+    varies = (spreads > 0).all(axis=0)
+    if varies.sum() < 10:
+        return spreads
+    logs = np.log(spreads[:, varies])
+    remainder = logs - logs.mean(axis=0)
+    remainder -= np.median(remainder, axis=1, keepdims=True)
+    variance = (1 - 1 / len(logs)) / (2 * n_rows[:, None])
+    observed = (MAD_TO_SD * np.median(np.abs(remainder), axis=1, keepdims=True)) ** 2
+    noise = remainder * variance / np.maximum(observed, variance)
+    result = spreads.copy()
+    result[:, varies] = np.exp(logs - np.clip(noise, -3 * np.sqrt(variance), 3 * np.sqrt(variance)))
+    return result
+
+
+def in_target_units(
+    data: Training, sources: Sequence[int], objective: Objective
+) -> tuple[Training, Floats, Floats]:
+    """Centre each cohort's features and, if standardising, give each source the target's spreads.
+
+    Also returns the target's centres and spreads. A continuous response is treated alike, net of its offset.
+    """
+    members = [data.rows_of(code) for code in (0, *sources)]
+    centers, spreads = np.stack([column_moments(data.X, rows, data.weight[rows]) for rows in members], axis=1)
+    centers *= objective.fit_intercept
+    factors = np.ones(spreads.shape)
+    if objective.standardize and sources:
+        spreads = steadied(spreads, np.array([len(rows) for rows in members]))
+        np.divide(spreads[0], spreads, out=factors, where=spreads > 0)
+    X = np.zeros(data.X.shape)
+    for rows, center, factor in zip(members, centers, factors, strict=True):
+        rescale_rows(data.X, rows, center, factor, X)
     X.flags.writeable = False
-    return replace(data, X=X, y=y), x_origin
+    if objective.family > STUDENT:
+        return replace(data, X=X), centers[0], spreads[0]
+
+    y, robust = data.y - data.offset, objective.family == STUDENT
+    moments = np.array([location_and_spread(y[rows], data.weight[rows], robust) for rows in members])
+    origins, units = moments[:, 0] * objective.fit_intercept, moments[:, 1]
+    for rows, origin, unit in zip(members[1:], origins[1:], units[1:], strict=True):
+        y[rows] = (y[rows] - origin) * (
+            units[0] / unit if objective.standardize and unit > 0 else 1.0
+        ) + origins[0]
+    return replace(data, X=X, y=y, offset=np.zeros(len(y))), centers[0], spreads[0]

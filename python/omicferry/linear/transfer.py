@@ -86,7 +86,7 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         data = self._read_training(X, y, sample_domain, groups, sample_weight, offset)
         objective = self._read_objective(data, self._family)
         candidates, reasons = screen_sources(data, self.sources)
-        data, origin = in_target_units(data, candidates, objective)
+        data, origin, _ = in_target_units(data, candidates, objective)
         fit = Fitter(data, objective, search, as_seed(self.random_state))
 
         with Workers(self.n_jobs, self.progress, f"Fitting {type(self).__name__}") as workers:

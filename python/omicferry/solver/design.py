@@ -7,8 +7,8 @@ import numpy as np
 from omicferry.arrays import Floats, Ints, Mask, kernel
 from omicferry.folds import Folds
 from omicferry.moments import column_moments, location_and_spread
-from omicferry.solver.losses import BINOMIAL, GAUSSIAN, MAX_DF, STUDENT, fit_noise
-from omicferry.solver.noise import START_DF, df_bounds
+from omicferry.solver.losses import GAUSSIAN, MAX_DF, STUDENT, fit_noise
+from omicferry.solver.noise import START_DF, best_constant, df_bounds
 from omicferry.solver.path import HeldOut
 from omicferry.solver.state import Arrays
 
@@ -36,7 +36,7 @@ class Sample:
     rows: Ints
     y: Floats
     weight: Floats
-    offset: Floats | float = 0.0
+    offset: Floats  # by row, or lanes x rows
     cohort: Ints | None = None  # codes from 0; each has its own intercept
 
 
@@ -68,7 +68,8 @@ class Design:
 
         cohort = np.zeros(n_rows, int) if sample.cohort is None else sample.cohort[order]
         x, l1, l2 = self._standardise_features(sample.X, sample.rows[order], weight[0], cohort)
-        y, self.start = self._standardise_response(sample, weight[0])
+        y, starts = self._standardise_response(sample, weight[0])
+        self.start = starts[0]
         student = objective.family == STUDENT
         self.df_bounds = df_bounds(y, weight[0], objective.df) if student else (MAX_DF, MAX_DF)
         n_lanes = len(weight)
@@ -81,7 +82,7 @@ class Design:
             l2=l2,
             y=y,
             weight=weight,
-            eta=np.tile(self.start, (n_lanes, 1)),
+            eta=np.array(np.broadcast_to(starts, weight.shape), order="C"),
             coef=np.zeros((n_lanes, len(x))),
             gradient=np.zeros((n_lanes, len(x))),
             scale=np.full(n_lanes, scale),
@@ -119,23 +120,18 @@ class Design:
         return x, l1, l2
 
     def _standardise_response(self, sample: Sample, weight: Floats) -> tuple[Floats, Floats]:
-        """The response, and the linear predictor before any coefficient moves."""
+        """The response, and the lanes' linear predictors before any coefficient moves."""
         family, order = self.objective.family, self.row_order
-        y, offset = sample.y[order], np.broadcast_to(sample.offset, len(order))[order]
+        y, offsets = sample.y[order], np.take(np.atleast_2d(sample.offset), order, axis=1)
         if family <= STUDENT:
-            y = y - offset
-            center, spread = location_and_spread(y, weight, robust=family == STUDENT)
+            center, spread = location_and_spread(y - offsets[0], weight, robust=family == STUDENT)
             if not self.objective.fit_intercept:
                 center, spread = 0.0, float(np.hypot(center, spread))
             self.baseline, self.y_unit = center, spread or 1.0
-            return (y - center) / self.y_unit, np.zeros(len(y))
-        mean = max(float(weight @ y), 1e-8)
-        if family == BINOMIAL:
-            center = np.log(mean / max(1 - mean, 1e-8)) - weight @ offset
-        else:
-            center = np.log(mean) - np.logaddexp.reduce(offset + np.log(weight))
-        self.baseline, self.y_unit = float(center) if self.objective.fit_intercept else 0.0, 1.0
-        return y, offset + self.baseline
+            return (y - offsets[0] - center) / self.y_unit, (offsets - offsets[0]) / self.y_unit
+        self.baseline = best_constant(family, y, offsets[0], weight) if self.objective.fit_intercept else 0.0
+        self.y_unit = 1.0
+        return y, offsets + self.baseline
 
     def in_user_units(self, solution: Floats) -> tuple[Floats, Floats]:
         """Coefficients and intercepts of one solution, or of a row of solutions each."""

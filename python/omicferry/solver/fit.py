@@ -40,6 +40,8 @@ class Validation:
     std_error: Floats
     alpha_min: float
     alpha_1se: float
+    lane_coef: Floats  # at `alpha_min`: the fit to all rows, then each fold's
+    lane_intercepts: Floats
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,14 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
     design = Design(sample, objective, folds if search.alpha is None else None)
     arrays = design.arrays
     in_sample_noise = search.alpha is not None or search.alphas is not None
-    state = new_state(arrays, objective.family, *design.df_bounds, search.max_iter, in_sample_noise)
+    state = new_state(
+        arrays,
+        float(sample.weight.sum()),
+        objective.family,
+        *design.df_bounds,
+        search.max_iter,
+        in_sample_noise,
+    )
     trace = _new_trace(design, search, *_fit_null_model(state, design))
     while not advance(state, design.held, trace, search.alphas is None):
         stop_if_interrupted()
@@ -119,6 +128,7 @@ def _new_trace(design: Design, search: Search, top_alpha: float, top_gradient: f
         coef=np.zeros((len(alphas), len(design.arrays.x))),
         used=np.empty((len(alphas), 3)),
         held_eta=np.empty((len(alphas), len(design.held.y))),
+        best_coef=np.zeros(design.arrays.coef.shape),
         best_noise=np.array([design.arrays.scale[0], design.arrays.df[0]]),
         counters=np.zeros(4, np.int64),
     )
@@ -140,11 +150,15 @@ def _validate(design: Design, trace: Trace, rule: str) -> tuple[int, Validation]
     std_error = np.sqrt((fold_loss - loss[:, None]) ** 2 @ fold_weight / max(len(fold_weight) - 1, 1))
     best = int(np.argmax(loss <= loss.min() + 1e-12))
     simplest = int(np.argmax(loss <= loss[best] + std_error[best]))
+    grain = 2.0 ** np.floor(np.log2(trace.tolerances[best] / 8))  # finer digits are rounding error
+    lane_coef, lane_intercepts = design.in_user_units(np.round(trace.best_coef / grain) * grain)
     validation = Validation(
         alphas=trace.used[:n_steps, 0],
         coef=design.in_user_units(trace.coef[:n_steps])[0],
         loss=loss * unit + shift,
         std_error=std_error * unit,
+        lane_coef=lane_coef,
+        lane_intercepts=lane_intercepts,
         alpha_min=float(trace.used[best, 0]),
         alpha_1se=float(trace.used[simplest, 0]),
     )

@@ -68,6 +68,18 @@ def log_loss(family: int, y: Floats, eta: Floats, scale: float, df: float) -> Fl
 
 
 @kernel
+def linearise(family: int, y: Floats, eta: Floats, scale: float, df: float) -> tuple[Floats, Floats]:
+    """Each row's slope and curvature."""
+    slopes, curvatures = np.empty(len(y)), np.empty(len(y))
+    for i in range(len(y)):
+        slopes[i], curvatures[i] = (
+            slope(family, y[i], eta[i], scale, df),
+            curvature(family, y[i], eta[i], scale, df),
+        )
+    return slopes, curvatures
+
+
+@kernel
 def _polygamma(x: float) -> tuple[float, float]:
     """Digamma and trigamma, by recurrence and the asymptotic series."""
     first = second = 0.0

@@ -34,7 +34,7 @@ def update_slopes(state: State, lane: int) -> float:
 @kernel
 def update_gradient(state: State, start: int, stop: int) -> None:
     correlate(state.slopes[: state.n_lanes], state.x, start, stop, state.gradient)
-    state.work += (stop - start) * len(state.y)
+    state.work += (stop - start) * state.n_rows
 
 
 @kernel
@@ -81,7 +81,7 @@ def solve(state: State, alpha: float, tolerance: float, max_rounds: int) -> bool
         size = state.n_working
         exact_model = gaussian and state.gram.size > 0 and tolerance > EXACT_MODEL_ABOVE
         # Rebuild the Gram matrices once extra rounds have cost about as much.
-        if not gaussian and state.extra_work > 2e4 + size**2 * (0.1 * len(state.y) + 20.0):
+        if not gaussian and state.extra_work > 2e4 + size**2 * (0.1 * state.n_rows + 20.0):
             rebuild_gram(state)
         work_before = state.work
         steps = np.zeros((n_lanes, size))
@@ -103,7 +103,7 @@ def solve(state: State, alpha: float, tolerance: float, max_rounds: int) -> bool
                 unsettled[lane] = update_slopes(state, lane)
         if not exact_model:
             update_gradient(state, np.int64(0), size)
-        state.work += size * len(state.y)
+        state.work += size * state.n_rows
         state.extra_work += (round_ > 1) * (state.work - work_before)
 
         worst = 0.0

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize
+from scipy.special import expit
 
 from omicferry.arrays import Floats
 from omicferry.moments import location_and_spread
-from omicferry.solver.losses import MAX_DF, MIN_DF, STUDENT, fit_noise, log_loss
+from omicferry.solver.losses import MAX_DF, MIN_DF, POISSON, STUDENT, fit_noise, linearise, log_loss
 
 START_DF = 8.0
 
@@ -39,6 +41,23 @@ class Noise(NamedTuple):
         """Each row's negative log-likelihood."""
         return log_loss(self.family, y, eta, self.scale, self.df)
 
+    def working(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        """The response and weights of the least-squares problem that matches the loss near `eta`."""
+        slopes, curvatures = linearise(self.family, y, eta, self.scale, self.df)
+        return eta + slopes / curvatures, curvatures
+
     def tau(self, residuals: Floats) -> Floats:
         """The E-step's weights for t errors."""
         return (self.df + 1) / (self.df + (residuals / self.scale) ** 2)
+
+
+def best_constant(family: int, y: Floats, offset: Floats, weight: Floats) -> float:
+    """The intercept to add to `offset`. For t errors it is a mean with outliers pulled in."""
+    if family <= STUDENT:
+        return location_and_spread(y - offset, weight, robust=family == STUDENT)[0]
+    share = weight / weight.sum()
+    mean = max(float(share @ y), 1e-8)
+    if family == POISSON:
+        return float(np.log(mean) - np.logaddexp.reduce(offset + np.log(share)))
+    reach = np.abs(offset).max() + 20
+    return optimize.brentq(lambda c: share @ expit(offset + c) - min(mean, 1 - 1e-8), -reach, reach)

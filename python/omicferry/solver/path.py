@@ -34,6 +34,7 @@ class Trace(NamedTuple):
     coef: Floats  # steps x features, of lane 0
     used: Floats  # steps x (alpha, scale, df), of lane 0
     held_eta: Floats  # steps x held-out entries
+    best_coef: Floats  # lanes x features, at the best step
     best_noise: Floats  # (scale, df) of the best held-out residuals
     counters: Ints  # indexed by the names below
 
@@ -99,12 +100,15 @@ def _has_turned(state: State, held: HeldOut, trace: Trace, step: int) -> bool:
         variance += held.weight[k] * (loss[k] - best_loss[k] - rise) ** 2
     if rise <= 0.0:
         counters[BEST] = step
+        for lane in range(state.n_lanes):
+            for j in range(state.n_working):
+                trace.best_coef[lane, state.order[j]] = state.coef[lane, j]
         if rise < -WORTHWHILE_GAIN:
             counters[LAST_GAIN] = step
         trace.best_noise[0], trace.best_noise[1] = fit_noise(
             family, held.y, trace.held_eta[step], held.weight, scale, df, state.min_df, state.max_df
         )
-    risen = step - counters[BEST] >= RISEN_STEPS and rise > RISEN_ERRORS * math.sqrt(variance / len(loss))
+    risen = step - counters[BEST] >= RISEN_STEPS and rise > RISEN_ERRORS * math.sqrt(variance / state.n_rows)
     risen = risen and np.count_nonzero(trace.coef[step]) >= np.count_nonzero(trace.coef[counters[BEST]])
     return bool(risen) or step - counters[LAST_GAIN] >= FLAT_STEPS
 

@@ -44,7 +44,7 @@ _FIELDS = {
     "stiffness": _VECTOR,  # by lane: the true curvature over the Gram matrix's
     **dict.fromkeys(("family", "n_lanes", "n_working", "max_rounds"), types.int64),
     "in_sample_noise": types.boolean,  # otherwise held-out residuals set the scale and degrees of freedom
-    **dict.fromkeys(("min_df", "max_df", "work", "extra_work"), types.float64),
+    **dict.fromkeys(("min_df", "max_df", "n_rows", "work", "extra_work"), types.float64),
 }
 
 
@@ -64,7 +64,13 @@ State = Any  # a reference to the fields above, readable only inside kernels
 
 @kernel
 def new_state(
-    arrays: Arrays, family: int, min_df: float, max_df: float, max_rounds: int, in_sample_noise: bool
+    arrays: Arrays,
+    n_rows: float,
+    family: int,
+    min_df: float,
+    max_df: float,
+    max_rounds: int,
+    in_sample_noise: bool,
 ) -> State:
     state = structref.new(_STATE)
     state.x, state.order, state.l1, state.l2, state.y, state.weight, state.eta = arrays[:7]
@@ -73,7 +79,7 @@ def new_state(
     state.n_lanes, state.n_working, state.work, state.extra_work = len(arrays.weight), 0, 0.0, 0.0
     state.slopes, state.last_eta = np.zeros(arrays.eta.shape), np.zeros(arrays.eta.shape)
     state.last_coef, state.last_gradient = np.zeros(arrays.coef.shape), np.zeros(arrays.coef.shape)
-    state.in_sample_noise = in_sample_noise
+    state.in_sample_noise, state.n_rows = in_sample_noise, n_rows
     state.gram = np.zeros((0, 0, 0), np.float32)
     state.row_curvature = np.zeros(len(arrays.y))
     state.stiffness = np.ones(state.n_lanes)

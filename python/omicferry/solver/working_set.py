@@ -69,7 +69,7 @@ def _extend_gram(state: State, known: int) -> None:
             for k in range(len(rest)):
                 rest[k] = column[k]
     state.gram = gram
-    state.work += 0.1 * (size - known) * size * x.shape[1]
+    state.work += 0.1 * (size - known) * size * state.n_rows
 
 
 @kernel

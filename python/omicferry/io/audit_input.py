@@ -1,0 +1,89 @@
+"""An audit's data, from a dataset and the names of its columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicferry.errors import InputError, listing
+from omicferry.io.dataset import Dataset, find_cohort
+from omicferry.outcomes import PER_YEAR, as_events, prognosis_labels, time_unit_of
+
+NEAR_COPY = 0.95
+
+
+def refuse_outcome_copies(X: pd.DataFrame, outcomes: dict[str, np.ndarray], named: Sequence[str]) -> None:
+    """A feature that nearly repeats the outcome would give a perfect, false AUROC."""
+    X = X.drop(columns=[name for name in named if name in X]).reset_index(drop=True)
+    ranks = X.rank().to_numpy()
+    for outcome, values in outcomes.items():
+        both = ~np.isnan(ranks) & ~np.isnan(values)[:, None]
+        a, b = (np.where(both, part, 0.0) for part in (ranks, pd.Series(values).rank().to_numpy()[:, None]))
+        n = both.sum(axis=0).clip(1)
+        a, b = (both * (part - part.sum(axis=0) / n) for part in (a, b))
+        copies = (n >= 20) & (
+            np.abs((a * b).sum(axis=0)) > NEAR_COPY * np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0)) + 1e-9
+        )
+        if copies.any():
+            raise InputError(
+                f"{listing(X.columns[copies])} nearly duplicates the outcome {outcome!r}, which would give "
+                "a false AUROC. Name the columns to use with `features`, or leave it out with `exclude`."
+            )
+
+
+@dataclass
+class AuditInput:
+    X: pd.DataFrame
+    y: np.ndarray
+    sample_domain: np.ndarray | None
+    target: str
+    reference: str
+    groups: np.ndarray | None
+
+    @classmethod
+    def select(
+        cls,
+        dataset: Dataset,
+        domain: str | None,
+        target: str,
+        reference: str,
+        groups: str | None,
+        response: str | None,
+        time: str | None,
+        event: str | None,
+        years: float,
+        time_unit: str | None,
+        features: Sequence[str],
+        exclude: Sequence[str],
+        transform: str,
+    ) -> "AuditInput":
+        if (response is None) == (time is None) or (time is None) != (event is None):
+            raise InputError("Give either `response`, or both `time` and `event`.")
+        names = {"response": response, "time": time, "event": event}
+        response, time, event = (dataset.name(name, option) for option, name in names.items())
+        domain, groups = dataset.domain_name(domain), dataset.groups_name(groups, patients_by_default=True)
+        if domain is None:
+            raise InputError("`domain` must name the column of groups, such as ancestry.")
+        if time is not None and event is not None:
+            outcomes = {time: dataset.numbers(time).to_numpy(), event: as_events(dataset.table[event])}
+            unit = time_unit or time_unit_of(time)
+            y = prognosis_labels(outcomes[time], outcomes[event], years, unit)
+            dataset.notes.append(
+                f"Positive means free of {event} for {years:g} years, with {time} read as {unit}."
+            )
+            if np.nanmax(outcomes[time], initial=0) < years * PER_YEAR[unit]:
+                raise InputError(
+                    f"No {time} reaches {years:g} years when read as {unit}. Check `time_unit` and `years`."
+                )
+        else:
+            y = np.asarray(dataset.labels(response))
+            codes = pd.factorize(y, sort=True)[0]
+            outcomes = {str(response): np.where(codes < 0, np.nan, codes)}
+        roles = [response, time, event, domain, groups]
+        chosen = dataset.features(roles, features, exclude)
+        refuse_outcome_copies(dataset.table[chosen], outcomes, features)
+        dataset.transform(transform, chosen, roles)
+        labels = dataset.labels(domain, [target, reference])
+        found = find_cohort(target, labels), find_cohort(reference, labels, "The reference")
+        return cls(dataset.table[chosen], y, labels, *found, dataset.labels(groups))

@@ -1,0 +1,89 @@
+"""The recommended estimator's method: several fits, blended by their out-of-fold predictions."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from omicferry.arrays import Floats, Ints
+from omicferry.linear.dense import advised_ridge, summarise
+from omicferry.linear.pool import Pool
+from omicferry.linear.sparse import refit, strong_features
+from omicferry.linear.usefulness import agreement, first_weights, recalibrated
+from omicferry.parallel import Workers
+from omicferry.solver.losses import STUDENT
+
+EVEN_PULL = 5.0  # the precision of a prior that the members' weights are equal
+TARGET_ONLY = ("target lasso", "target refit", "target ridge")
+
+
+class Blend(NamedTuple):
+    coef: Floats  # lanes x features
+    member_weights: dict[str, float]
+    agreements: Floats  # by source
+    cohort_weights: Floats  # by cohort code
+    selected: Ints
+
+
+def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
+    data = pool.data
+    # 1. Each cohort alone, and how well each source agrees with the target.
+    alone = workers.submit(pool.lasso, pool.target)
+    target, *lent = workers.map(lambda code: summarise(pool, data.rows_of(code)), [0, *sources])
+    agreements, n_rows = np.reshape([agreement(pool, target, source) for source in lent], (-1, 2)).T
+    weights: Floats = np.zeros(len(data.labels))
+    weights[0] = 1.0
+    if sources:
+        weights[sources] = first_weights(agreements, n_rows)
+    own_members = workers.submit(
+        lambda: [refit(pool, pool.target, alone()), advised_ridge(pool, target, [], weights[:0])]
+    )
+
+    # 2. With a continuous response, a pooled fit shows each source's scale and noise more exactly.
+    scaled = pool
+    if weights[1:].any() and pool.family <= STUDENT:
+        scaled, weights = recalibrated(pool, sources, pool.lasso(_rows_with(pool, weights), weights))
+
+    # 3. The members.
+    members = dict(zip(TARGET_ONLY, [alone().coef, *own_members()], strict=True))
+    selected = own_selected = members["target refit"][0] != 0
+    if weights[1:].any():
+        rows, used = _rows_with(pool, weights), weights[sources] > 0
+        helpful = [source for source, kept in zip(lent, used, strict=True) if kept]
+        advised = workers.submit(advised_ridge, pool, target, helpful, weights[sources][used])
+        pooled = scaled.lasso(rows, weights)
+        corrected = workers.submit(pool.lasso, pool.target, None, pooled.coef)
+        members["pooled lasso"] = pooled.coef
+        members["pooled refit"] = refit(scaled, rows, pooled, weights)
+        members["corrected lasso"] = pooled.coef + corrected().coef
+        members["advised ridge"] = advised()
+        selected = members["pooled refit"][0] != 0
+        selected[strong_features(pool, corrected().coef[0], target.weight, corrected())] = True
+
+    # 4. Blend them.
+    shares = dict(zip(members, stack(pool, list(members.values())).tolist(), strict=True))
+    if not any(share for name, share in shares.items() if name not in TARGET_ONLY):
+        weights[1:], selected = 0.0, own_selected
+    coef = np.sum([share * members[name] for name, share in shares.items()], axis=0)
+    return Blend(coef, shares, agreements, weights, np.flatnonzero(selected & (coef[0] != 0)))
+
+
+def _rows_with(pool: Pool, cohort_weights: Floats) -> Ints:
+    return np.flatnonzero(cohort_weights[pool.data.cohort] * pool.data.weight > 0)
+
+
+def stack(pool: Pool, members: list[Floats]) -> Floats:
+    """Non-negative weights that minimise the target's out-of-fold loss, pulled towards equal ones."""
+    rows = pool.held_out(pool.target, members[0])[0]
+    predicted = np.column_stack([pool.held_out(pool.target, coef)[1] for coef in members])
+    shares = even = np.full(len(members), 1 / len(members))
+    for _ in range(6):
+        linear = predicted @ shares
+        response, weight, noise = pool.working(rows, linear + pool.constant(rows, linear))
+        table = np.column_stack([predicted, response])
+        table -= pool.objective.fit_intercept * np.average(table, 0, weight)
+        table *= np.sqrt(weight * len(np.unique(rows)) / len(rows))[:, None] / noise.scale
+        prior = np.sqrt(EVEN_PULL) * np.column_stack([np.eye(len(members)), even])
+        system = np.vstack([table, prior])
+        shares = nnls(system[:, :-1], system[:, -1])[0]
+    return shares

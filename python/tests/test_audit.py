@@ -1,0 +1,222 @@
+"""The audit, its inputs and its statistics."""
+
+import numpy as np
+import omicferry as of
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from omicferry.deep import base
+from omicferry.evaluation.auroc import auroc, resample_counts
+from omicferry.evaluation.experiments import EXPERIMENTS, Runner, build_models
+from omicferry.evaluation.preprocessing import Preprocessor
+from omicferry.study import read_two_groups
+from scipy import stats
+from sklearn.feature_selection import SelectKBest
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+
+networks = pytest.mark.xdist_group("tensorflow")
+GROUPS = {"target": "AA", "reference": "EA"}
+SMALL = {"n_neg_neg": 8, "n_neg_pos": 2, "n_pos_neg": 2, "n_pos_pos": 8, "n_de": 2}
+
+
+@pytest.fixture
+def data():
+    return of.simulate.cohort(n1=90, n2=30, random_state=0, **SMALL)
+
+
+def run(data, **settings):
+    settings = {"estimator": GaussianNB(), "repeats": 2, "random_state": 0} | settings
+    return of.audit(data.X, data.y, sample_domain=data.sample_domain, **GROUPS, **settings)
+
+
+def test_prognosis_labels():
+    time, event = [1095, 1095, 1094, 1094, np.nan, 2000], [0, 1, 1, 0, 1, None]
+    np.testing.assert_array_equal(of.prognosis_labels(time, event), [1, 1, 0, np.nan, np.nan, np.nan])
+    np.testing.assert_array_equal(of.prognosis_labels([11, 13], ["1:DECEASED", "Alive"], 1, "months"), [0, 1])
+    with pytest.raises(of.InputError, match="holds 2"):
+        of.prognosis_labels([1, 2], [1, 2])
+
+
+def test_class_counts_are_the_papers(shared):
+    paper = pd.read_csv(shared / "data/gao_cui_2020_results.csv").query("in_protein_files == 1")
+    table = pd.concat(
+        pd.read_csv(shared / f"data/tcga_rppa_{name}.csv.gz") for name in ("BRCA", "GBMLGG", "KIPAN")
+    )
+    tasks = of.assemble_tasks(table, years=[2, 3, 4, 5])
+    for endpoint in ("OS", "DSS", "PFI", "DFI"):  # the authors call a time on the very threshold an event
+        table.loc[table[f"{endpoint}_time"] == 365, [endpoint, f"{endpoint}_time"]] = 1, 364
+    tasks = paper.merge(
+        pd.concat([tasks, of.assemble_tasks(table, years=1)]), on=["cancer", "endpoint", "years"]
+    )
+    assert len(tasks) == 50
+    assert tasks.eligible.all()
+    ours = tasks[["target_positive", "target_negative", "reference_positive", "reference_negative"]]
+    np.testing.assert_array_equal(ours, tasks[["minority_pos", "minority_neg", "EA_pos", "EA_neg"]])
+
+
+@given(st.integers(0, 1000))
+def test_resampled_auroc_matches_scikit_learn_and_keeps_patients_whole(seed):
+    rng = np.random.default_rng(seed)
+    patient = np.r_[0, 1, rng.integers(20, size=38)]
+    y, scores = patient % 2, rng.integers(5, size=40).astype(float)
+    drawn = resample_counts(y, patient, 3, rng)
+    expected = [roc_auc_score(y, scores, sample_weight=weight) for weight in drawn.T]
+    np.testing.assert_allclose(auroc(scores, y, np.arange(40), drawn), expected, atol=1e-6)
+    assert (pd.DataFrame(drawn).groupby(patient).nunique() == 1).all(axis=None)
+
+
+def test_preprocessing_matches_scikit_learn(data):
+    prepare = Preprocessor.learn(data.X, data.y, "anova", 5)
+    assert prepare.columns.tolist() == SelectKBest(k=5).fit(data.X, data.y).get_support(True).tolist()
+    X = data.X * np.arange(1, 21) ** 4
+    X[:30, 19] = X[0, 18] = np.nan
+    prepare = Preprocessor.learn(X, data.y, "mad", 1)
+    assert (prepare.columns[0], prepare(X)[0, 0], prepare(X).std()) == (18, 0, pytest.approx(1))
+
+
+@networks
+def test_a_full_audit_reports_the_papers_gaps_and_shares_the_source_network(data, monkeypatch):
+    trained, train = [], base.train
+    monkeypatch.setattr(base, "train", lambda *args: trained.append(len(args[2])) or train(*args))
+    settings = {"estimator": of.DNNClassifier(epochs=20), "experiments": [*EXPERIMENTS, "best_of_three"]}
+    result = run(data, **settings)
+    assert trained.count(90) == 5
+    found = result.summary.auroc
+    reference = (found.mixture1 + found.independent1) / 2
+    assert result.gap == pytest.approx(reference - (found.mixture2 + found.independent2) / 2)
+    assert result.reduced_gap == pytest.approx(reference - found.transfer)
+    assert found.best_of_three == found[["fine_tune", "autoencoder", "ccsa"]].max()
+    assert "optimistic" in result.summary.note.best_of_three
+    np.testing.assert_allclose(found, result.scores.median())
+    assert result.summary.equals(run(data, n_jobs=2, **settings).summary)
+    assert len(result.plot().axes[0].get_yticks()) == 11
+
+
+@networks
+@pytest.mark.parametrize("estimator", [of.DNNClassifier(epochs=3), "linear"])
+def test_changing_a_test_row_changes_no_trained_model(estimator, data):
+    tested = np.arange(120) % 3 == 0
+    data.X = np.c_[data.X, np.random.default_rng(0).standard_normal((120, 5))]
+    data.X[[1, 91], 0] = np.nan
+
+    def scores(changed):
+        X, y = data.X.copy(), data.y.copy()
+        X[changed], y[changed] = 9.0, 1 - y[changed]
+        study = read_two_groups(X, y, data.sample_domain, "AA", "EA", None)
+        runner = Runner(study, study.domain == "AA", build_models(estimator), "anova", 20, 0)
+        return {name: runner.score(name, tested, 1)[1][:-1] for name in runner.models}
+
+    for (name, before), after in zip(scores([]).items(), scores([117]).values(), strict=True):
+        np.testing.assert_array_equal(before, after, name)
+
+
+def test_shuffled_labels_score_a_half_and_intervals_cover_it(data):
+    results = []
+    for seed in range(30):
+        data.y = np.random.default_rng(seed).permutation(np.arange(120) % 2)
+        results.append(run(data, repeats=1, random_state=seed).summary)
+    table = pd.concat(results)
+    by_row = table.auroc.groupby(level=0)
+    assert ((by_row.mean() - 0.5).abs() < 3 * by_row.sem()).all()
+    assert ((table.low < 0.5) & (table.high > 0.5)).mean() > 0.8
+
+
+def test_a_patients_rows_stay_together(data):
+    rng = np.random.default_rng(0)
+    data.X, data.y = rng.standard_normal((120, 150)), rng.permutation(data.y)
+    for name in ("X", "y", "sample_domain"):
+        data[name] = np.repeat(data[name], 2, axis=0)
+    settings = {"estimator": "linear", "experiments": "mixture0"}
+    assert (
+        run(data, groups=np.arange(240) // 2, **settings).summary.auroc.mixture0
+        < 0.65
+        < run(data, **settings).summary.auroc.mixture0
+    )
+
+
+def test_too_few_cases_stop_and_one_class_gives_nan(data):
+    data.y[90:] = np.arange(30) < 2
+    with pytest.raises(of.InputError, match="AA has 2 positive and 28 negative"):
+        run(data)
+    data.y[90:] = 1
+    with pytest.warns(of.DataWarning, match="one class"):
+        summary = run(data).summary
+    assert (
+        summary.auroc.isna().tolist()
+        == (summary.n == 30).tolist()
+        == summary.note.str.contains("one class").tolist()
+    )
+
+
+@networks
+def test_a_diverged_fit_is_never_scored(data):
+    with pytest.warns(of.DataWarning, match="diverged"):
+        result = run(data, estimator=of.DNNClassifier(learning_rate=100), experiments=["mixture0"])
+    assert result.scores.isna().all(axis=None)
+
+
+def test_discrepancy_matches_scipy_and_stays_defined_when_wide():
+    data = of.simulate.cohort(1, random_state=0)
+    X = data.X + np.random.default_rng(0).standard_normal(data.X.shape)
+    result = of.discrepancy(X, data.y, sample_domain=data.sample_domain, random_state=0, **GROUPS)
+    expected = stats.ttest_ind(X[218:], X[:218])
+    np.testing.assert_allclose(result.features.t, expected.statistic)
+    np.testing.assert_allclose(result.features.p_value, expected.pvalue, atol=0.03)
+    np.testing.assert_allclose(
+        result.features.q_value, stats.false_discovery_control(result.features.p_value)
+    )
+    assert abs(result.correlation) < 0.5
+
+
+def test_summary_across_tasks():
+    rows = [
+        [0.7, 0.8, 0.6, 0.8, 0.6, 0.7],
+        [0.7, 0.8, 0.7, 0.8, 0.6, 0.6],
+        [0.7, 0.7, 0.69, 0.7, 0.7, 0.9],
+        [0.6] * 6,
+    ]
+    result = of.summarise_audits(pd.DataFrame(rows, columns=[*list(EXPERIMENTS)[:5], "transfer"]))
+    assert (len(result.aurocs), result.n_gaps, result.share_reduced) == (3, 2, 0.5)
+    assert result.tests.p_value[0] == 1 / 8
+    assert len(result.plot().axes[0].get_yticks()) == 6
+
+
+AUDIT = "audit data.csv --domain ancestry --target NA --reference EA --time OS_time --event OS"
+AUDIT += " --out out --estimator linear --repeats 1"
+
+
+@pytest.fixture
+def clinical(data):
+    time = np.where(data.y, 2000, 300) + np.arange(120)
+    outcomes = {
+        "OS": 1,
+        "OS_time": time,
+        "pfi.time": time,
+        "DSS Status": data.y,
+        "days_to_death": time,
+        "Vital_Status": data.y,
+    }
+    leading = {
+        "case_id": np.arange(120) * 7,
+        "repeat_sample": 0,
+        "ancestry": np.where(data.sample_domain == "AA", "NA", "EA"),
+    }
+    return pd.DataFrame(leading | outcomes).join(
+        pd.DataFrame(data.X, columns=["OS9", "EFS", "ID1", *"abcdefghijklmnopq"])
+    )
+
+
+def test_other_outcomes_never_become_features(cli, clinical):
+    clinical.to_csv("data.csv")
+    printed = cli(AUDIT)
+    assert "(outcomes): pfi.time, DSS Status, days_to_death, Vital_Status." in printed
+    assert "Using 20 features" in printed
+    assert pd.read_csv("out/summary.csv", index_col=0).n.transfer == 30
+
+
+def test_a_disguised_outcome_stops_the_audit(cli, clinical):
+    clinical.assign(marker=np.log(clinical.OS_time)).to_csv("data.csv")
+    assert "marker nearly duplicates the outcome 'OS_time'" in cli(AUDIT, status=2)
+    assert "Using 17 features" in cli(AUDIT + " --features ?")

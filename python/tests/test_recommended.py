@@ -1,0 +1,151 @@
+"""TransferRegressor, TransferClassifier and their parts."""
+
+import numpy as np
+import omicferry as of
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from omicferry.linear import blend
+from omicferry.solver.ridge import bayes_ridge
+from scipy.special import expit
+from sklearn.linear_model import BayesianRidge
+
+
+def fit(data, model=None, **extra):
+    model = model or of.TransferRegressor("target", random_state=0)
+    return model.fit(data.X, data.y, sample_domain=data.sample_domain, **extra)
+
+
+def error(data, model):
+    return of.metrics.estimation_error(data.coef, model.coef_)
+
+
+@given(st.sampled_from([(200, 10), (40, 25)]), st.integers(0, 1000))
+def test_ridge_matches_scikit_learns_evidence_maximum(shape, seed):
+    rng = np.random.default_rng(seed)
+    X, ones = rng.standard_normal(shape), np.ones(shape[0])
+    y = X @ rng.standard_normal(shape[1]) + rng.standard_normal(shape[0])
+    ours = bayes_ridge(X, X[:, :0], y, ones, len(y), [np.ones(shape[1])], 300)
+    flat = dict.fromkeys(("alpha_1", "alpha_2", "lambda_1", "lambda_2"), 0)
+    theirs = BayesianRidge(fit_intercept=False, tol=1e-12, max_iter=5000, **flat).fit(X, y)
+    np.testing.assert_allclose([*ours.coef, ours.noise], [*theirs.coef_, 1 / theirs.alpha_], atol=1e-5)
+
+
+@given(st.integers(5, 40), st.integers(0, 1000))
+def test_ridge_with_several_parts_solves_its_normal_equations(n, seed):
+    rng = np.random.default_rng(seed)
+    X, y, weight = rng.standard_normal((n, 12)), rng.standard_normal(n), rng.uniform(0.5, 2, n)
+    diagonal, loadings = rng.uniform(0.1, 1, 12), rng.standard_normal((2, 12))
+    fit = bayes_ridge(X, np.ones((n, 1)), y, weight, n, [diagonal, loadings], 0, np.array([0.5, 2.0]))
+    residuals = weight * (y - X @ fit.coef - fit.fixed_coef)
+    prior = 0.5 * np.diag(diagonal) + 2 * loadings.T @ loadings
+    np.testing.assert_allclose([*fit.coef, 0], [*(prior @ X.T @ residuals), residuals.sum()], atol=1e-6)
+
+
+def test_it_beats_trans_ptlr_and_finds_the_sources_and_features():
+    ratios = []
+    for seed in range(4):
+        data = of.simulate.regression(5, 10, "gross", random_state=seed)
+        model = fit(data)
+        assert model.sources_ == data.transferable
+        assert set(model.selected_features_) >= {f"x{j}" for j in range(16)}
+        ratios.append(error(data, model) / error(data, fit(data, of.TransPtLR("target", random_state=0))))
+    assert np.mean(ratios) < 0.6
+
+
+def test_useless_sources_do_no_harm():
+    draws = [of.simulate.regression(0, 20, "normal", random_state=seed) for seed in range(6)]
+    lasso = [error(data, of.PNLR(random_state=0).fit(data.X[:150], data.y[:150])) for data in draws]
+    assert np.mean([error(data, fit(data)) for data in draws]) < 1.05 * np.mean(lasso)
+
+
+def test_a_source_that_is_left_out_has_no_influence(cohorts):
+    model = fit(cohorts)
+    assert model.sources_ == cohorts.transferable
+    other = ~np.isin(cohorts.sample_domain, ["target", *model.sources_])
+    cohorts.y[other] = np.random.default_rng(0).permutation(cohorts.y[other])
+    np.testing.assert_allclose(fit(cohorts).coef_, model.coef_, atol=0.03)
+
+
+def test_no_member_sees_a_tested_donor(cohorts, monkeypatch):
+    pools, ridges, ridge = [], [], blend.Pool.ridge
+    monkeypatch.setattr(
+        blend.Pool,
+        "ridge",
+        lambda pool, rows, *rest: (pools.append(pool), ridges.append(rows), ridge(pool, rows, *rest))[2],
+    )
+    fit(cohorts, groups=cohorts.donor)
+    for train, test in zip(*pools[0].folds, strict=True):
+        tested = set(cohorts.donor[test & cohorts.in_target])
+        assert set(cohorts.donor[train]).isdisjoint(cohorts.donor[test])
+        assert any(
+            rows.min() >= 60 and len(rows) > 80 and tested.isdisjoint(cohorts.donor[rows]) for rows in ridges
+        )
+
+
+def draw(family, n, p, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, p)) + 0.5 * rng.standard_normal((n, 1))
+    coef = np.r_[0.5, -0.5, 0.5, np.zeros(p - 3)]
+    eta = X @ coef
+    y = {"binomial": rng.binomial(1, expit(eta)), "poisson": rng.poisson(np.exp(eta))}
+    return X, y.get(family, eta + rng.standard_t(3 if family == "t" else 100, n)), coef
+
+
+def estimator(family, **settings):
+    if family == "binomial":
+        return of.TransferClassifier(random_state=0, **settings)
+    return of.TransferRegressor(family=family, random_state=0, **settings)
+
+
+@pytest.mark.parametrize(
+    ("family", "law"), [("gaussian", "Gaussian"), ("binomial", "Binomial"), ("poisson", "Poisson")]
+)
+def test_with_many_rows_the_summary_is_statsmodels(family, law):
+    X, y, _ = draw(family, 3000, 5, 0)
+    summary = estimator(family).fit(X, y).summary()
+    theirs = sm.GLM(y, sm.add_constant(X), getattr(sm.families, law)()).fit()
+    np.testing.assert_allclose(summary.estimate, theirs.params[1:], atol=0.015)
+    np.testing.assert_allclose(summary.std_error, theirs.bse[1:], rtol=0.1)
+
+
+@pytest.mark.parametrize("family", ["t", "binomial", "poisson"])
+def test_intervals_cover(family):
+    covered = []
+    for seed in range(20):
+        X, y, coef = draw(family, 300, 120, seed)
+        summary = estimator(family, target=0).fit(X, y, sample_domain=np.arange(300) // 100).summary()
+        covered.append((summary.low <= coef) & (coef <= summary.high))
+    assert np.mean(covered, axis=0)[:3].mean() >= 0.85
+    assert 0.92 <= np.mean(covered, axis=0)[3:].mean() <= 0.99
+
+
+def test_summary_of_a_subset_survives_saving_and_holds_no_rows(cohorts, tmp_path):
+    model = fit(cohorts)
+    of.save(model, tmp_path / "model.npz")
+    subset = of.load(tmp_path / "model.npz").summary(0.9, ["g7", 2])
+    assert subset.equals(model.summary(0.9).loc[["g2", "g7"]])
+    assert model.evidence_["factor"].shape == (31, 31)
+
+
+def test_poisson_offsets_are_exposures():
+    X, _, coef = draw("poisson", 600, 30, 0)
+    exposure = np.random.default_rng(1).uniform(0.1, 20, 600) * np.exp(X[:, 5])
+    y = np.random.default_rng(2).poisson(exposure * np.exp(X @ coef))
+    model = estimator("poisson", target=0).fit(
+        X, y, sample_domain=np.arange(600) // 100, offset=np.log(exposure)
+    )
+    np.testing.assert_allclose([*model.coef_, model.intercept_], [*coef, 0], atol=0.08)
+    np.testing.assert_allclose(model.predict(X, np.log(exposure)), exposure * model.predict(X))
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), (False, True)])
+def test_two_cases_among_66_keep_their_labels(classes, cohorts):
+    y = np.array(classes)[(cohorts.y > np.sort(cohorts.y[:66])[-3]).astype(int)]
+    domain = np.arange(len(y)) < 66
+    model = of.TransferClassifier(True).fit(cohorts.X, y, sample_domain=domain)
+    assert set(model.predict(cohorts.X)) <= set(classes)
+    y[np.argmax(cohorts.y[:66])] = classes[0]
+    with pytest.raises(of.InputError, match=r"65 of class .* and 1 of class"):
+        model.fit(cohorts.X, y, sample_domain=domain)
