@@ -21,7 +21,7 @@ SHAPES = [
     (15000, 1300, 16, 1),
     (15000, 1300, 1000, 1),
 ]
-TRANSFER = {"TransPtLR": of.TransPtLR}
+TRANSFER = {"TransPtLR": of.TransPtLR, "TransferRegressor": of.TransferRegressor}
 
 
 def single_cohort_tasks():

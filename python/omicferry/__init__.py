@@ -23,6 +23,8 @@ _HOMES = {
     "DivergenceError": "errors",
     "TargetKFold": "folds",
     "compare": "evaluation.compare",
+    "sweep": "io.sweeps",
+    "write_report": "report.pages",
     "read_table": "io.tables",
     "save": "io.models",
     "load": "io.models",

@@ -11,6 +11,8 @@ from sklearn.utils import check_array, column_or_1d
 
 from omicferry.arrays import Floats, Ints
 from omicferry.errors import InputError, counted, listing, not_found, position
+from omicferry.memory import require_memory
+from omicferry.names import date_hint, near_misses
 
 
 def as_generator(random_state: Any) -> np.random.Generator:
@@ -27,6 +29,11 @@ def as_seed(random_state: Any) -> int:
     return int(as_generator(random_state).integers(2**31))
 
 
+def recorded_seed(random_state: Any) -> int:
+    """`random_state` as a number that a report can state, so that the run can be repeated."""
+    return int(random_state) if isinstance(random_state, int | np.integer) else as_seed(random_state)
+
+
 def check_choice(name: str, value: Any, choices: Any) -> None:
     if value not in list(choices):
         raise not_found(f"`{name}`", value, choices)
@@ -41,16 +48,21 @@ def check_range(low: float, high: float = np.inf, *, whole: bool = False, **sett
             raise InputError(f"`{name}` must be a {'whole ' if whole else ''}number {span}, not {value!r}.")
 
 
+def check_unique(names: Sequence[Any], what: str) -> None:
+    if len(set(names)) < len(names):
+        index = pd.Index(names)
+        repeated = index[index.duplicated()].unique()
+        raise InputError(
+            f"{what} must be unique, but these repeat: {listing(repeated)}.{date_hint(repeated)}"
+        )
+
+
 def column_names(X: Any) -> np.ndarray | None:
     """A table's column names, if they are text."""
     names = list(getattr(X, "columns", []))
     if not names or not all(isinstance(name, str) for name in names):
         return None
-    if len(set(names)) < len(names):
-        index = pd.Index(names)
-        raise InputError(
-            f"Feature names must be unique; repeated: {listing(index[index.duplicated()].unique())}."
-        )
+    check_unique(names, "Feature names")
     return np.array(names, dtype=object)
 
 
@@ -67,6 +79,7 @@ def as_matrix(X: Any, allow_missing: bool = False) -> Floats:
                 _check_numbers(table.loc[:, (table.dtypes == dtype).to_numpy()])
         X = table.to_numpy(dtype=float, na_value=np.nan)
     elif sparse.issparse(X):
+        require_memory(X.shape[0] * X.shape[1], 2, "Making this sparse `X` dense")
         X = X.toarray()
     matrix = check_array(X, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X").view()
     matrix.flags.writeable = False  # one array type for the kernels, and the caller's data stay untouched
@@ -103,6 +116,7 @@ def select_features(X: Any, names: Any) -> Any:
     if missing := [name for name in names if name not in present]:
         raise InputError(
             f"The data lack {counted(len(missing), 'feature')} of the model: {listing(missing)}."
+            + near_misses(missing, present - set(names))
         )
     X = X[list(names)]
     column_names(X)

@@ -9,7 +9,7 @@ import difflib
 import inspect
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ def warn(message: str, category: type[Warning] = DataWarning) -> None:
 
 
 @contextlib.contextmanager
-def one_warning_per_cause() -> Iterator[None]:
+def one_warning_per_cause(report: Callable[[str, type[Warning]], None] = warn) -> Iterator[None]:
     """Hold back the warnings of many fits, then give one of each kind with its count."""
     if _held.get() is not None:
         yield
@@ -89,6 +89,6 @@ def one_warning_per_cause() -> Iterator[None]:
         _held.reset(token)
     for _, alike in sorted(held.items()):
         message, category = min(alike, key=str)
-        warn(
+        report(
             message + (f" Likewise in {counted(len(alike) - 1, 'other fit')}." if alike[1:] else ""), category
         )

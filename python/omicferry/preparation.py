@@ -81,9 +81,7 @@ def transformed(
             1e6 / np.maximum(np.nansum(values[:, : len(measured)], axis=1, keepdims=True), 1e-300)
         )
     logged = pd.DataFrame(np.log2(values + 1), table.index, columns, copy=False)
-    result = pd.concat([table.drop(columns=columns), logged], axis=1)
-    result.attrs = table.attrs
-    return result
+    return pd.concat([table.drop(columns=columns), logged], axis=1)
 
 
 @dataclass

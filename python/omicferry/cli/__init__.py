@@ -8,13 +8,20 @@ from typing import Annotated, Any
 import typer
 
 from omicferry import __version__
-from omicferry.cli import demo, disparity, regression, simulate
+from omicferry.cli import demo, disparity, options, regression, simulate, sweep
 from omicferry.errors import InputError, MissingExtra, first_position
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo.demo, regression.fit, regression.predict, regression.compare, disparity.audit):
+for command in (
+    demo.demo,
+    regression.fit,
+    regression.predict,
+    regression.compare,
+    disparity.audit,
+    sweep.sweep,
+):
     app.command()(command)
 app.add_typer(simulate.app, name="simulate")
 
@@ -49,14 +56,18 @@ def _in_option_terms(message: Any) -> str:
     return text.replace("Set --clip to false", "Pass --no-clip")
 
 
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    options.warned.append(_in_option_terms(message))
+    typer.echo(f"Warning: {options.warned[-1]}", err=True)
+
+
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
     first_position.set(1)
-    warnings.showwarning = lambda message, *_, **__: typer.echo(
-        f"Warning: {_in_option_terms(message)}", err=True
-    )
+    options.warned.clear()
+    warnings.showwarning = _show_warning
     try:
         app(prog_name="omicferry")
-    except (InputError, MissingExtra, OSError) as error:
+    except (InputError, MissingExtra, MemoryError, OSError) as error:
         typer.echo(f"Error: {_in_option_terms(error)}", err=True)
         sys.exit(2)

@@ -46,6 +46,7 @@ def audit(
     from omicferry.io.dataset import Dataset
     from omicferry.io.results import result_tables, write_results
     from omicferry.io.writing import claim_folder
+    from omicferry.report.findings import of_audit
 
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id)
@@ -67,5 +68,11 @@ def audit(
         progress=o.progress(quiet),
     )
     why = of.discrepancy(**vars(given), random_state=seed)
-    write_results(out, result_tables(result) | {"discrepancy": why.features})
-    o.say(quiet, *result.notes, "", result, "", why, f"Results are in {out}.")
+    write_results(
+        out,
+        result_tables(result) | {"discrepancy": why.features},
+        o.report(result, dataset.notes, discrepancy=why),
+    )
+    o.say(
+        quiet, *result.notes, "", result, "", *of_audit(result), why, f"The report is {out / 'report.html'}."
+    )

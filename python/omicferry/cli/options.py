@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -35,6 +37,16 @@ Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option(help="Parallel workers; -1 for all cores.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print only warnings and errors.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
+
+
+warned: list[str] = []  # this run's warnings, for its report
+
+
+def report(result: Any, notes: Iterable[str] = (), **extra: Any) -> str:
+    """The result's page, with the command that made it."""
+    from omicferry.report.pages import page
+
+    return page(result, [*notes, *warned], {"command": shlex.join(["omicferry", *sys.argv[1:]])}, **extra)
 
 
 def say(quiet: bool, *lines: object) -> None:

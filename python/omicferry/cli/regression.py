@@ -39,6 +39,7 @@ def fit(
     from omicferry.io.results import fit_tables, write_results
     from omicferry.io.writing import claim_folder
     from omicferry.preparation import Preparation
+    from omicferry.report.findings import of_fit
     from omicferry.study import read_study
 
     model = named_model(method, family).set_params(random_state=seed, n_jobs=jobs)
@@ -68,10 +69,12 @@ def fit(
         given.y.name, transform, given.measured, list(study.features[usable]), means
     )
     tables = fit_tables(model, study)
-    write_results(out, tables, model)
+    write_results(
+        out, tables, o.report(model, [*dataset.notes, *study.notes], samples=tables["samples"]), model
+    )
     if len(tables["sources"]):
         o.say(quiet, tables["sources"].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
-    o.say(quiet, f"Selected {len(model.selected_features_):,} features. Results are in {out}.")
+    o.say(quiet, "", *of_fit(model, tables["samples"]), f"The report is {out / 'report.html'}.")
 
 
 def predict(
@@ -129,6 +132,7 @@ def compare(
     from omicferry.io.regression_input import RegressionInput
     from omicferry.io.results import result_tables, write_results
     from omicferry.io.writing import claim_folder
+    from omicferry.report.findings import of_comparison
 
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id)
@@ -148,5 +152,11 @@ def compare(
         n_jobs=jobs,
         progress=o.progress(quiet),
     )
-    write_results(out, result_tables(result))
-    o.say(quiet, result.summary.round(3).to_string(), f"Results are in {out}.")
+    write_results(out, result_tables(result), o.report(result, dataset.notes))
+    o.say(
+        quiet,
+        result.summary.round(3).to_string(),
+        "",
+        *of_comparison(result),
+        f"The report is {out / 'report.html'}.",
+    )

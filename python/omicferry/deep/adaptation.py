@@ -14,7 +14,7 @@ from omicferry.arrays import Floats
 from omicferry.solver.ridge import bayes_ridge
 
 CORRELATIONS = np.array([0.9, 0.75, 0.5, 0.25, 0.0])
-PRIOR_OF_DIFFERENCE = 0.02  # shared equally by those; the rest is for leaving the source model as it is
+PRIOR_OF_DIFFERENCE = 0.05  # shared equally by those; the rest is for leaving the source model as it is
 MIN_CORRELATION = 0.1
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicferry.arrays import Floats, Mask
-from omicferry.checks import as_seed, check_choice, check_range
+from omicferry.checks import as_seed, check_choice, check_range, recorded_seed
 from omicferry.errors import InputError, one_warning_per_cause, warn
 from omicferry.evaluation.audit_result import Audit, summarise_scores
 from omicferry.evaluation.experiments import EXPERIMENTS, Runner, build_models, choose_experiments
@@ -74,6 +74,7 @@ def audit(
     check_range(0.5, 0.999, level=level)
     check_choice("select", select, SELECTIONS)
     study = read_two_groups(X, y, sample_domain, target, reference, groups)
+    random_state = recorded_seed(random_state)
     in_target, seed = study.domain == target, as_seed(random_state)
     counts = class_counts(study, target, reference, cv)
     models = build_models(estimator)
@@ -85,7 +86,10 @@ def audit(
     needed = list(dict.fromkeys(EXPERIMENTS[name].model for name in names if name in EXPERIMENTS))
     with one_warning_per_cause(), sharing(), Workers(n_jobs, progress, "Auditing") as workers:
         scores = _out_of_fold_scores(runner, needed, repeats, cv, workers)
-    return summarise_scores(study, in_target, scores, names, counts, level, seed)
+    result = summarise_scores(study, in_target, scores, names, counts, level, seed)
+    result.settings = {"estimator": estimator, "repeats": repeats, "cv": cv, "n_features": n_features}
+    result.settings |= {"select": select, "random_state": random_state}
+    return result
 
 
 def class_counts(study: Study, target: Any, reference: Any, n_folds: int) -> pd.DataFrame:

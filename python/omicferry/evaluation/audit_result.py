@@ -1,6 +1,6 @@
 """From out-of-fold scores to the audit's tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ class Audit:
         What was left out or imputed.
     level : float
         The intervals' coverage.
+    settings : dict
+        The seed and other arguments.
     """
 
     summary: pd.DataFrame
@@ -47,6 +49,7 @@ class Audit:
     reduced_gap: float
     notes: list[str]
     level: float
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         tables = [

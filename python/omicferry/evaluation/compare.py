@@ -1,13 +1,13 @@
 """Compare regression methods on held-out rows of the target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from omicferry.arrays import Floats, Ints
-from omicferry.checks import as_seed, as_vector, check_range, encode_cohorts, find_label
+from omicferry.checks import as_seed, as_vector, check_range, encode_cohorts, find_label, recorded_seed
 from omicferry.errors import InputError, one_warning_per_cause, warn
 from omicferry.evaluation.across import regression_tests
 from omicferry.evaluation.fitting import fit_study
@@ -41,6 +41,8 @@ class Comparison:
         What was left out or imputed.
     level : float
         The intervals' coverage.
+    settings : dict
+        The seed and other arguments.
     """
 
     summary: pd.DataFrame
@@ -50,6 +52,7 @@ class Comparison:
     predictions: pd.DataFrame
     notes: list[str]
     level: float
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return "\n".join([self.summary.round(3).to_string(), *self.notes])
@@ -103,6 +106,7 @@ def compare(
         The seed, the number of threads, and whether to show a progress bar.
     """
     check_range(0.5, 0.999, level=level)
+    random_state = recorded_seed(random_state)
     estimators, seed = resolve_methods(methods), as_seed(random_state)
     study = read_study(X, y, sample_domain, groups)
     study = replace(study, y=as_vector("y", study.y, len(study.y)))
@@ -145,7 +149,16 @@ def compare(
         used.groupby(["target", "method", "source"], sort=False).used.mean().reset_index(name="share_used")
     )
     held_out = held_out.sort_index(kind="stable").reset_index(drop=True)
-    return Comparison(summary, by_target, regression_tests(relative), shares, held_out, study.notes, level)
+    settings = {
+        "target": target,
+        "sources": sources,
+        "methods": list(estimators),
+        "cv": cv,
+        "random_state": random_state,
+    }
+    return Comparison(
+        summary, by_target, regression_tests(relative), shares, held_out, study.notes, level, settings
+    )
 
 
 def target_splits(

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,10 @@ def is_identifier_name(name: Any) -> bool:
     return bool(_IDENTIFIER.fullmatch(words(name)))
 
 
+def holds_ancestry(name: Any) -> bool:
+    return bool(re.search(r"ancestry|ethnic|\brace\b|population|eigenstrat", words(name)))
+
+
 def is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column.dtype)
 
@@ -39,7 +43,7 @@ def find_column(table: pd.DataFrame, name: str, what: str = "The column") -> str
 
 def counts_rows(column: pd.Series) -> bool:
     """Whether a column just numbers the rows."""
-    return len(column) > 4 and column.dtype.kind in "iu" and bool((np.diff(np.sort(column)) == 1).all())
+    return len(column) > 4 and bool((np.diff(np.sort(pd.to_numeric(column, errors="coerce"))) == 1).all())
 
 
 def id_column(table: pd.DataFrame, asked: str | None = None) -> str | None:
@@ -47,18 +51,20 @@ def id_column(table: pd.DataFrame, asked: str | None = None) -> str | None:
     if asked is not None:
         return find_column(table, asked, "The `id` column")
     named = [name for name, dtype in table.dtypes.items() if dtype.kind != "f" and is_identifier_name(name)]
-    text = [name for name in table.columns[:1] if not is_numeric(table[name])]
+    text = [
+        name for name in table.columns[:1] if not (is_numeric(table[name]) or mostly_numbers(table[name]))
+    ]
     candidates = sorted(named + text, key=lambda name: counts_rows(table[name]))
     return next((name for name in candidates if table[name].is_unique), named[0] if named else None)
 
 
-def as_numbers(column: pd.Series) -> pd.Series:
+def as_numbers(column: pd.Series, row: str = "sample") -> pd.Series:
     """A column as floats, or an error that names its first stray cell."""
     numbers = pd.to_numeric(column, errors="coerce")
     stray = column[numbers.isna() & column.notna() & (column != "NA")]
     if len(stray):
         raise InputError(
-            f"Column {column.name!r} holds {stray.iloc[0]!r} in sample {stray.index[0]}, which is not a "
+            f"Column {column.name!r} holds {stray.iloc[0]!r} in {row} {stray.index[0]}, which is not a "
             f"number ({counted(len(stray), 'such cell')}). Correct it, or leave it empty if it is missing."
         )
     return numbers.astype(float)
@@ -76,18 +82,20 @@ def matching(table: pd.DataFrame, patterns: Iterable[str], what: str) -> list[st
 def choose_features(
     table: pd.DataFrame,
     roles: Iterable[str | None],
+    set_aside: Mapping[str, str],
     features: Sequence[str] = (),
     exclude: Sequence[str] = (),
 ) -> tuple[list[str], list[str]]:
     """The feature columns, and a note on each kind left out. `roles` are the columns in other use.
 
-    By default features are the numeric columns, less identifiers, outcomes and the sample sheet's. A
-    column named in `features` is used whatever it is; one that only fits a pattern is never an outcome.
+    By default features are the numeric columns, less identifiers, outcomes and those `set_aside`. A
+    column named in `features` is used whatever it is; a pattern picks among the defaults.
     """
     taken, excluded = set(roles), set(matching(table, exclude, "exclude"))
     asked = set(matching(table, features, "features")) if features else None
-    named, annotations = {name.casefold() for name in features}, set(table.attrs.get("annotations", ()))
+    named = {name.casefold() for name in features}
     chosen, left_out = [], defaultdict(list)
+    leading = set(table.columns[:5])
     for name, dtype in table.dtypes.items():
         if name in taken:
             continue
@@ -100,11 +108,11 @@ def choose_features(
             reason = "outcomes"
         elif is_identifier_name(name) or _BOOKKEEPING.fullmatch(words(name)):
             reason = "identifiers or flags"
-        elif asked is None and name in annotations:
-            reason = "sample annotations"
-        elif dtype.kind in "iu" and counts_rows(table[name]):
+        elif name in set_aside:
+            reason = set_aside[name]
+        elif name in leading and counts_rows(table[name]):
             reason = "row numbers"
-        elif dtype.kind not in "fiub" and not _mostly_numbers(table[name]):
+        elif dtype.kind not in "fiub" and not mostly_numbers(table[name]):
             reason = "text"
         if reason:
             left_out[reason].append(name)
@@ -121,6 +129,8 @@ def choose_features(
     return chosen, notes
 
 
-def _mostly_numbers(column: pd.Series) -> bool:
-    cells = column.dropna().astype(str)
-    return 2 * cells.str.fullmatch(r"[-+<>]?[\d.,\s]*\d[\d.,]*(?:[eE][-+]?\d+)?%?").sum() >= len(cells)
+def mostly_numbers(column: pd.Series) -> bool:
+    cells = column[column != "NA"].dropna().astype(str)
+    return 2 * cells.str.fullmatch(r"[-+<>(\u2212]?[\d.,\s']*\d[\d.,]*(?:[eE][-+]?\d+)?[%)]?").sum() >= max(
+        len(cells), 1
+    )

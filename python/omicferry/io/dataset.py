@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,40 +10,55 @@ import pandas as pd
 from omicferry.checks import check_choice
 from omicferry.errors import InputError, counted, listing, not_found
 from omicferry.io.columns import as_numbers, choose_features, find_column, id_column
-from omicferry.io.tables import read_table
+from omicferry.io.joining import as_text
+from omicferry.io.tables import ANNOTATION, Loaded, load_table
 from omicferry.outcomes import words
 from omicferry.preparation import TRANSFORMS, transformed
 
 
 @dataclass
-class Dataset:
-    """A table indexed by sample, and notes on everything done to it."""
+class Dataset(Loaded):
+    """A table indexed by sample, from which an analysis picks its columns."""
 
-    table: pd.DataFrame
-    id_name: str | None
-    notes: list[str]
+    id_name: str | None = None
 
     @classmethod
-    def read(
-        cls, paths: Sequence[Path], samples: Sequence[Path] | None = None, id: str | None = None
-    ) -> "Dataset":
-        table = read_table(paths[0])
-        name = id_column(table, id)
+    def read(cls, paths: Any, samples: Any = None, id: str | None = None) -> "Dataset":
+        dataset = cls(**vars(load_table(paths, samples, id)))
+        table = dataset.table
+        dataset.id_name = name = id_column(table, id)
         table.index = pd.RangeIndex(1, len(table) + 1) if name is None else pd.Index(table[name].to_numpy())
-        return cls(table, name, list(table.attrs.pop("notes")))
+        return dataset
 
     def name(self, column: str | None, option: str) -> Any:
-        return None if column is None else find_column(self.table, column, f"The `{option}` column")
+        """The table's own name for a column that the user gave."""
+        if column is None or column in self.table:
+            return column
+        if column in self.table.index:
+            raise InputError(
+                f"{column!r} is a row of the data, so its features seem to be in rows. Give a sample sheet in "
+                "`samples`, or name the first column 'gene'."
+            )
+        unversioned = {
+            id_.split(".")[0]: name for id_, name in self.aliases.items() if not id_.endswith("_PAR_Y")
+        }
+        return (unversioned | self.aliases).get(column) or find_column(
+            self.table, column, f"The `{option}` column"
+        )
 
     def domain_name(self, column: str | None) -> str | None:
         """The column of cohorts: the one asked for, or the one that names each row's file."""
-        return self.name(column, "domain") or self.table.attrs.get("file_column")
+        if self.file_column and (
+            column is None or column.casefold() not in self.table.columns.str.casefold()
+        ):
+            return self.file_column
+        return self.name(column, "domain")
 
     def groups_name(self, column: str | None, patients_by_default: bool = False) -> str | None:
-        """The column of groups. If none is asked for, TCGA's patients, or an audit's column of patients."""
+        """The column of groups. If none is asked for, those that barcodes name, or an audit's column of patients."""
         if column is not None:
             return self.name(column, "groups")
-        found = self.table.attrs.get("patient_column")
+        found = self.patient_column
         if found is None and patients_by_default:
             found = next((name for name in self.table if words(name) in ("patient", "patient id")), None)
         if found is None or self.table[found].is_unique or self.table[found].hasnans:
@@ -57,7 +71,7 @@ class Dataset:
         if name is None:
             return None
         column = self.table[name]
-        text = column.convert_dtypes().astype(str).where(column.notna(), None)
+        text = as_text(column).where(column.notna(), None)
         if "NA" not in keep:
             text = text.where(text != "NA", None)
         spellings = pd.Series(text.dropna().unique(), dtype=object)
@@ -70,7 +84,7 @@ class Dataset:
     def features(
         self, roles: Sequence[str | None], features: Sequence[str], exclude: Sequence[str]
     ) -> list[str]:
-        chosen, notes = choose_features(self.table, [self.id_name, *roles], features, exclude)
+        chosen, notes = choose_features(self.table, [self.id_name, *roles], self.set_aside, features, exclude)
         self.notes += [*notes, f"Using {counted(len(chosen), 'feature')}."]
         return chosen
 
@@ -84,11 +98,13 @@ class Dataset:
         check_choice("transform", transform, TRANSFORMS)
         if transform == "none":
             return []
-        annotations = set(self.table.attrs.get("annotations", ()))
+        annotations = {name for name, why in self.set_aside.items() if why == ANNOTATION}
         measured = [name for name in chosen if name not in annotations]
         if transform == "log-cpm":
             measured = list(
-                dict.fromkeys([*choose_features(self.table, [self.id_name, *roles])[0], *measured])
+                dict.fromkeys(
+                    [*choose_features(self.table, [self.id_name, *roles], self.set_aside)[0], *measured]
+                )
             )
         responses = [] if response is None or response in annotations else [response]
         self.table = transformed(self.table, transform, measured, responses)

@@ -37,8 +37,12 @@ def save(model: Any, path: str | Path, *, overwrite: bool = False) -> None:
 
 
 def load(path: str | Path) -> Any:
-    """Read a model written by `save`, from Python, R or the command line. No code in the file is run."""
+    """Read a model saved from Python, R or the command line, or a sweep's folder. No stored code is run."""
     path = Path(path).expanduser()
+    if path.is_dir():
+        from omicferry.io.sweep_store import SweepStore
+
+        return load(path / "model.npz") if (path / "model.npz").exists() else SweepStore(path).load()
     if not path.is_file():
         raise InputError(f"There is no model file at {path}.")
     try:

@@ -9,16 +9,16 @@ from sklearn.base import is_classifier
 
 from omicferry.io.dataset import Dataset
 from omicferry.io.models import save
-from omicferry.io.writing import write_table
+from omicferry.io.writing import atomic, write_table
+from omicferry.report.pages import sample_table
 from omicferry.study import Study
 
 
 def fit_tables(model: Any, study: Study) -> dict[str, pd.DataFrame]:
     """A row for every feature, source and training sample."""
     estimates = pd.Series(model.coef_, model.feature_names_in_).reindex(study.features, fill_value=0.0)
-    samples = pd.DataFrame({"sample": study.samples, "cohort": study.domain, "residual": model.residuals_})
-    if hasattr(model, "weights_"):
-        samples["weight"] = model.weights_
+    samples = sample_table(model, study.samples)
+    samples.insert(1, "cohort", study.domain)
     coefficients = estimates.rename_axis("feature").reset_index(name="estimate")
     return {
         "coefficients": coefficients,
@@ -45,8 +45,11 @@ def prediction_table(model: Any, dataset: Dataset) -> pd.DataFrame:
     return table.assign(probability=model.predict_proba(X)[:, 1]) if is_classifier(model) else table
 
 
-def write_results(folder: Path, tables: dict[str, pd.DataFrame], model: Any = None) -> None:
-    for name, table in tables.items():
-        write_table(table, folder / f"{name}.csv")
+def write_results(folder: Path, tables: dict[str, pd.DataFrame], page: str, model: Any = None) -> None:
+    """Write into a folder that `claim_folder` has allowed."""
     if model is not None:
         save(model, folder / "model.npz", overwrite=True)
+    for name, table in tables.items():
+        write_table(table, folder / f"{name}.csv")
+    with atomic(folder / "report.html") as scratch:
+        scratch.write_text(page, "utf-8")

@@ -58,6 +58,8 @@ RESULT_FILES = (
         "counts.csv",
         "discrepancy.csv",
         "selected.csv",
+        "results.csv",
+        "failures.csv",
     ),
 )
 

@@ -19,6 +19,7 @@ from omicferry.checks import (
 from omicferry.errors import InputError, counted, listing, not_found, warn
 from omicferry.estimator import Estimator
 from omicferry.folds import Folds, make_folds, read_cv
+from omicferry.memory import require_memory
 from omicferry.moments import column_range
 from omicferry.solver.design import Objective
 from omicferry.solver.fit import Fit, Search
@@ -80,6 +81,9 @@ class LinearModel(Estimator):
     ) -> Training:
         X = self._learn_features(X, y)
         n_rows = len(X)
+        require_memory(
+            X.size, 2.5 if sample_domain is None else 4, f"Fitting {n_rows:,} x {X.shape[1]:,} values"
+        )
         data = Training(
             X,
             self._read_response(y, n_rows),

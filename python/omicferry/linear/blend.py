@@ -10,6 +10,7 @@ from omicferry.linear.dense import advised_ridge, summarise
 from omicferry.linear.pool import Pool
 from omicferry.linear.sparse import refit, strong_features
 from omicferry.linear.usefulness import agreement, first_weights, recalibrated
+from omicferry.moments import mean_and_error
 from omicferry.parallel import Workers
 from omicferry.solver.losses import STUDENT
 
@@ -23,6 +24,7 @@ class Blend(NamedTuple):
     agreements: Floats  # by source
     cohort_weights: Floats  # by cohort code
     selected: Ints
+    loss_change: tuple[float, float]  # against a blend of the target-only members, with its standard error
 
 
 def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
@@ -65,7 +67,19 @@ def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
     if not any(share for name, share in shares.items() if name not in TARGET_ONLY):
         weights[1:], selected = 0.0, own_selected
     coef = np.sum([share * members[name] for name, share in shares.items()], axis=0)
-    return Blend(coef, shares, agreements, weights, np.flatnonzero(selected & (coef[0] != 0)))
+    own = [members[name] for name in TARGET_ONLY]
+    change = (
+        _loss_change(pool, coef, np.tensordot(stack(pool, own), own, 1)) if weights[1:].any() else (0.0, 0.0)
+    )
+    return Blend(coef, shares, agreements, weights, np.flatnonzero(selected & (coef[0] != 0)), change)
+
+
+def _loss_change(pool: Pool, coef: Floats, baseline: Floats) -> tuple[float, float]:
+    (rows, ours), (_, theirs) = pool.out_of_fold(coef), pool.out_of_fold(baseline)
+    noise, y, offset = pool.working(rows, theirs)[2], pool.data.y[rows], pool.data.offset[rows]
+    groups = pool.data.groups_of(rows)
+    change = noise.loss(y, offset + ours) - noise.loss(y, offset + theirs)
+    return mean_and_error(change, pool.data.weight[rows], rows if groups is None else groups)
 
 
 def _rows_with(pool: Pool, cohort_weights: Floats) -> Ints:

@@ -11,8 +11,7 @@ from omicferry.solver.losses import STUDENT
 
 def evidence_for_intervals(pool: Pool, coef: Floats, selected: Ints) -> dict[str, object]:
     """What `debiased` needs, given each lane's coefficients. It holds cross-products, not the rows."""
-    rows, linear = pool.held_out(pool.target, coef)
-    linear = linear + pool.constant(rows, linear)
+    rows, linear = pool.out_of_fold(coef)
     response, weight, noise = pool.working(rows, linear)
     base, residuals = pool.data.weight[rows], response - linear
     slopes, curvature = weight / base * residuals, weight / base

@@ -81,6 +81,11 @@ class Pool:
         fold, place = np.nonzero(self.folds.test[:, rows])
         return rows[place], self.linear(rows, coef)[fold + 1, place]
 
+    def out_of_fold(self, coef: Floats) -> tuple[Ints, Floats]:
+        """`held_out` for the target, with the best intercept added."""
+        rows, linear = self.held_out(self.target, coef)
+        return rows, linear + self.constant(rows, linear)
+
     def linear(self, rows: Ints, coef: Floats) -> Floats:
         """X @ coef, for one vector of coefficients or for each lane's."""
         used = np.flatnonzero(np.atleast_2d(coef).any(axis=0))

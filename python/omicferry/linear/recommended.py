@@ -50,6 +50,7 @@ class BlendedModel(LinearModel):
         intercept = pool.constant(pool.target, linear)
         self._record_rows(pool, result, linear + intercept)
         self._record_sources(data, sources, reasons, result)
+        self.loss_change_, self.loss_change_error_ = result.loss_change
         self.member_weights_, self.selected_ = result.member_weights, result.selected
         self._record_coefficients(result.coef[0], intercept - origin @ result.coef[0], sum(pool.unconverged))
         return self
@@ -64,8 +65,8 @@ class BlendedModel(LinearModel):
         if pool.family > STUDENT:  # the response minus its mean
             self.residuals_[pool.target] *= weight / pool.data.weight[pool.target]
         if pool.family == STUDENT:
-            rows, linear = pool.held_out(pool.target, result.coef)
-            response, _, noise = pool.working(rows, linear := linear + pool.constant(rows, linear))
+            rows, linear = pool.out_of_fold(result.coef)
+            response, _, noise = pool.working(rows, linear)
             self.scale_, self.df_, self.weights_ = noise.scale, noise.df, np.full(len(pool.data.y), np.nan)
             self.weights_[rows] = noise.tau(response - linear)
 
@@ -153,6 +154,9 @@ class TransferRegressor(RegressorMixin, BlendedModel):
         The model, in the target's own units.
     sources_, source_report_
         The sources used, and each source's `rows`, `agreement`, `weight`, `used` and `reason`.
+    loss_change_, loss_change_error_ : float
+        What the sources did to the out-of-fold loss, and its standard error. The same rows tuned the
+        blend, so this flatters it; `compare` gives an unbiased test.
     member_weights_ : dict
         The weight of each blended fit.
     residuals_, weights_, scale_, df_

@@ -1,6 +1,15 @@
 """Figures. Each function draws on `ax` if given, and returns the Matplotlib figure."""
 
 from omicferry.plots.disparity import audit, tasks
-from omicferry.plots.regression import coefficients, comparison, cv_curve, residuals, sources
+from omicferry.plots.regression import coefficients, comparison, cv_curve, relative_errors, residuals, sources
 
-__all__ = ["audit", "coefficients", "comparison", "cv_curve", "residuals", "sources", "tasks"]
+__all__ = [
+    "audit",
+    "coefficients",
+    "comparison",
+    "cv_curve",
+    "relative_errors",
+    "residuals",
+    "sources",
+    "tasks",
+]

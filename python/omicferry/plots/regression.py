@@ -110,3 +110,15 @@ def coefficients(model: Any, ax: Any = None, top: int = 20) -> Any:
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.set_xlabel("Effect across the feature's range in the target")
     return ax.figure
+
+
+def relative_errors(ratios: Any, ax: Any = None) -> Any:
+    """Many tasks' errors relative to PNLR, from a table with a column per method."""
+    ax, jitter = labelled_rows(ax, ratios.columns), np.random.default_rng(0).uniform(-0.25, 0.25, len(ratios))
+    ax.axvline(1, color=GREY, linewidth=0.8)
+    for place, name in enumerate(ratios):
+        ax.plot(ratios[name], place + jitter, ".", markersize=3, color=BLUE, alpha=0.5)
+    ax.plot(np.exp(np.log(ratios).mean()), range(ratios.shape[1]), "D", color=ORANGE, label="geometric mean")
+    ax.set_xlabel("Held-out squared error relative to PNLR (lower is better)")
+    legend_above(ax)
+    return ax.figure

@@ -7,6 +7,7 @@ from sklearn.utils import Bunch
 
 from omicferry.checks import as_generator, check_range
 from omicferry.errors import InputError, counted
+from omicferry.memory import require_memory
 
 MIN_CPM, MIN_SAMPLES, MAX_REDRAWS = 2, 3, 1000
 
@@ -56,6 +57,7 @@ def counts(
         check_range(2, n_samples=size, whole=True)
     check_range(1, n_genes=n_genes, whole=True)
     check_range(0, 1, pi0=pi0, up=up)
+    require_memory(2 * np.mean(sizes) * n_genes, 4, "This simulation")
     rng, group = as_generator(random_state), np.repeat([1, 2], sizes)
     reference = _reference(mean, dispersion)
 

@@ -9,6 +9,7 @@ from sklearn.utils import Bunch
 from omicferry.arrays import Floats
 from omicferry.checks import as_generator, check_choice, check_range
 from omicferry.errors import InputError
+from omicferry.memory import require_memory
 
 
 def _skew_t(rng: np.random.Generator, n: int) -> Floats:
@@ -92,6 +93,7 @@ def regression(
     check_range(-1, 1, rho=rho)
     if n_transferable > n_sources or n_informative > n_features:
         raise InputError("`n_transferable` cannot exceed `n_sources`, nor `n_informative` `n_features`.")
+    require_memory((n_target + n_sources * n_source) * n_features, 2, "This simulation")
     rng = as_generator(random_state)
     coef = np.where(np.arange(n_features) < n_informative, effect, 0.0)
     transferable = np.sort(rng.choice(n_sources, n_transferable, replace=False))

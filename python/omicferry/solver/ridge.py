@@ -38,7 +38,7 @@ def bayes_ridge(
     table -= basis @ on_fixed
     if len(table) > table.shape[1]:  # fewer rows with the same cross-products
         gram = table.T @ table
-        gram[np.diag_indices_from(gram)] = gram.diagonal() * (1 + 1e-11) + 1e-200
+        gram[np.diag_indices_from(gram)] = gram.diagonal() * (1 + 1e-15 * (10 + len(gram))) + 1e-200
         table = linalg.cholesky(gram, check_finite=False)
     rows, response = table[:, :-1], table[:, -1]
 
@@ -58,7 +58,7 @@ def bayes_ridge(
                 0
             ].T  # one triangle of the inverse
             traces = 2 * np.tensordot(kernels, half) - np.einsum("kii,i->k", kernels, half.diagonal())
-            sizes = np.minimum(sizes * (kernels @ dual @ dual) / (noise * traces + 1e-200), 1e7 * unit).clip(
+            sizes = np.minimum(sizes * (kernels @ dual @ dual) / (noise * traces + 1e-200), 1e4 * unit).clip(
                 0
             )
 

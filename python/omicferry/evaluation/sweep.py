@@ -1,0 +1,151 @@
+"""Run a job's tasks here or on a cluster, and summarise them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+
+from omicferry.errors import InputError, MissingExtra, one_warning_per_cause
+from omicferry.evaluation.across import AuditSummary, regression_tests, summarise_audits
+from omicferry.evaluation.jobs import INTERCEPT, Task
+
+CONNECT_SECONDS = 20
+
+
+class Outcome(NamedTuple):
+    task: Task
+    columns: dict[str, list[Any]]  # empty if it failed
+    error: str | None
+    warnings: list[str]
+
+
+def run_task(job: Any, number: int) -> tuple[int, Outcome]:
+    task, warnings = job.tasks[number], []
+    try:
+        with one_warning_per_cause(lambda message, _: warnings.append(message)):
+            table = job.run(task)
+    except MissingExtra:
+        raise
+    except Exception as error:  # one task's failure must not end the others
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return number, Outcome(task, {}, cause, [])
+    return number, Outcome(task, {name: column.tolist() for name, column in table.items()}, None, warnings)
+
+
+def run_tasks(
+    job: Any, numbers: list[int], n_jobs: int | None, scheduler: str | None
+) -> Iterator[tuple[int, Outcome]]:
+    """Yield outcomes as they finish: from local processes, or from the Dask cluster at `scheduler`."""
+    with ExitStack() as stack:
+        if scheduler is None:
+            stack.enter_context(parallel_config("loky", n_jobs=n_jobs or 1, inner_max_num_threads=1))
+        else:
+            stack.enter_context(_connect(scheduler))
+            stack.enter_context(
+                parallel_config("dask", n_jobs=-1, scatter=[job], wait_for_workers_timeout=3600)
+            )
+        yield from Parallel(
+            return_as="generator_unordered", batch_size=1, pre_dispatch="all" if scheduler else "2*n_jobs"
+        )(delayed(run_task)(job, number) for number in numbers)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtra("A `scheduler`", "dask.distributed", "cluster") from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+
+
+@dataclass
+class Sweep:
+    """The result of `sweep`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The tidy results: the task's keys, then a row per method, experiment or non-zero coefficient.
+    summary, tests : DataFrame
+        The papers' summaries and Wilcoxon tests across tasks.
+    failures : DataFrame
+        The tasks that failed, each with its `error`.
+    analysis, n_tasks, notes, settings
+        The kind of sweep, its size, what was read or warned of, and the plan.
+    """
+
+    table: pd.DataFrame
+    summary: pd.DataFrame
+    tests: pd.DataFrame
+    failures: pd.DataFrame
+    analysis: str
+    n_tasks: int
+    notes: list[str]
+    settings: dict[str, Any]
+
+    @classmethod
+    def collect(
+        cls, outcomes: list[Outcome], n_tasks: int, notes: list[str], settings: dict[str, Any]
+    ) -> "Sweep":
+        parts = [
+            pd.DataFrame(outcome.task | outcome.columns) for outcome in outcomes if outcome.error is None
+        ]
+        failures = pd.DataFrame(
+            [o.task | {"error": o.error} for o in outcomes if o.error is not None] or {"error": []}
+        )
+        warned = pd.Series(
+            [message for outcome in outcomes for message in outcome.warnings], dtype=object
+        ).value_counts()
+        notes = [*notes, *(f"In {count:,} of the tasks: {message}" for message, count in warned[:5].items())]
+        table, nothing = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(), pd.DataFrame()
+        result = cls(table, nothing, nothing, failures, settings["analysis"], n_tasks, notes, settings)
+        if parts:
+            result._summarise()
+        return result
+
+    def _summarise(self) -> None:
+        if self.analysis == "audit":
+            across = self.across_audits()
+            self.summary, self.tests = across.summary[across.summary.n > 0], across.tests
+        elif self.analysis == "compare":
+            ratios = self.by_task()
+            columns = {"relative_error": np.exp(np.log(ratios).mean()), "median": ratios.median()}
+            self.summary = pd.DataFrame(columns | {"share_better": (ratios < 1).mean(), "n": ratios.count()})
+            self.tests = regression_tests(ratios)
+        else:
+            fits = self.table[self.table.feature == INTERCEPT].groupby("method", sort=False).sources_used
+            selected = self.table.groupby("method", sort=False).selected.sum()
+            self.summary = pd.DataFrame(
+                {"features_selected": selected / fits.size(), "sources_used": fits.mean(), "n": fits.size()}
+            )
+
+    def by_task(self) -> pd.DataFrame:
+        """AUROCs or relative errors, with a row per task and a column per experiment or method."""
+        if self.analysis == "fit" or self.table.empty:
+            raise InputError("This sweep has no held-out results.")
+        name, value = ("experiment", "auroc") if self.analysis == "audit" else ("method", "relative_error")
+        keys = list(self.table.columns[: self.table.columns.get_loc(name)])
+        return self.table.pivot(index=keys, columns=name, values=value)[self.table[name].unique()]
+
+    def across_audits(self) -> AuditSummary:
+        return summarise_audits(self.by_task(), self.settings["min_baseline"])
+
+    def __repr__(self) -> str:
+        finished = f"{self.n_tasks - len(self.failures):,} of {self.n_tasks:,} tasks finished."
+        return f"{self.summary.round(3).to_string()}\n{finished}" if len(self.summary) else finished
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each experiment's or method's results over the tasks. Returns the figure."""
+        from omicferry import plots
+
+        return (
+            plots.tasks(self.across_audits(), ax)
+            if self.analysis == "audit"
+            else plots.relative_errors(self.by_task(), ax)
+        )

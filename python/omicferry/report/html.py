@@ -1,0 +1,64 @@
+"""Lay out findings, figures and tables as one page that needs no other file."""
+
+import base64
+import io
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import jinja2
+import matplotlib
+import pandas as pd
+
+MAX_ROWS = 60
+LIBRARIES = ("omicferry", "numpy", "scipy", "pandas", "sklearn", "numba", "tensorflow")
+
+
+class Section(NamedTuple):
+    title: str
+    about: str
+    figure: Any = None
+    table: pd.DataFrame | None = None
+
+
+def _cell(value: Any) -> str:
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if pd.api.types.is_float(value):
+        return "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "" if value is None else str(value)
+
+
+def _laid_out(section: Section) -> dict[str, Any]:
+    shown: dict[str, Any] = {"title": section.title, "about": section.about}
+    if section.figure is not None:
+        buffer = io.BytesIO()
+        with matplotlib.rc_context({"svg.hashsalt": "omicferry"}):  # the same result gives the same page
+            section.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+        shown["image"] = base64.b64encode(buffer.getvalue()).decode()
+    if (table := section.table) is not None:
+        table = table.reset_index() if any(table.index.names) else table
+        shown["columns"] = [(name, dtype.kind in "fiu") for name, dtype in table.dtypes.items()]
+        shown["rows"] = [[_cell(value) for value in row] for row in table[:MAX_ROWS].itertuples(index=False)]
+        shown["n_hidden"] = max(len(table) - MAX_ROWS, 0)
+    return shown
+
+
+def render(
+    title: str,
+    findings: Sequence[str],
+    sections: Sequence[Section],
+    notes: Sequence[str],
+    settings: Mapping[str, Any],
+) -> str:
+    versions = [f"{name} {module.__version__}" for name in LIBRARIES if (module := sys.modules.get(name))]
+    template = jinja2.Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
+    return template.render(
+        title=title,
+        findings=findings,
+        sections=[_laid_out(section) for section in sections],
+        notes=list(dict.fromkeys(notes)),
+        settings={**settings, "versions": ", ".join([*versions, f"Python {platform.python_version()}"])},
+    )

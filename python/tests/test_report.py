@@ -1,0 +1,40 @@
+import re
+from pathlib import Path
+
+import omicferry as of
+import pytest
+
+
+@pytest.mark.parametrize("command", ["fit", "fit --method trans-ptlr", "compare --method transfer"])
+def test_reports_are_self_contained_and_keep_text_as_text(command, cli, table, cohorts):
+    table.loc[3, ["sample", "y"]] = "<b>odd</b>", 500
+    table = table.rename(columns={"g2": "<script>$\\x$"}).replace({cohorts.transferable[0]: "<script>"})
+    table.to_csv("data.csv", index=False)
+    cli(f"{command} data.csv --response y --domain tissue --target target --seed 7 --out out")
+    page = Path("out/report.html").read_text()
+    assert not re.search(r"<script|<b>|https?:|src=\"(?!data:)", page)
+    for expected in ("&lt;script&gt;", "&lt;b&gt;odd", "--seed 7", f"omicferry {of.__version__}", "<img"):
+        assert expected in page
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"), [(0.5, 0.9, "helped"), (0.9, 1.1, "made no clear"), (1.1, 2, "did harm")]
+)
+def test_the_verdict_follows_the_interval(low, high, verdict, cohorts, tmp_path):
+    result = of.compare(
+        cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain, target="target", methods="trans-pnlr", cv=2
+    )
+    result.summary.loc["trans-pnlr", ["low", "high"]] = low, high
+    of.write_report(result, tmp_path / "page.html")
+    assert f"Transfer {verdict}" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.xdist_group("tensorflow")
+def test_demo_writes_its_reports(cli):
+    printed = cli("demo")
+    assert "Transfer helped" in printed
+    assert {path.parent.name for path in Path("omicferry-demo").glob("*/report.html")} == {
+        "fit",
+        "compare",
+        "audit",
+    }

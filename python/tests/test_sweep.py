@@ -1,0 +1,127 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import omicferry as of
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from omicferry.evaluation.jobs import RegressionJob
+
+PLAN = {
+    "domain": "tissue",
+    "targets": ["target"],
+    "groups": "donor",
+    "responses": ["g*"],
+    "methods": ["trans-pnlr"],
+}
+
+
+@pytest.fixture
+def plan(table, tmp_path):
+    table.to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "plan.toml").write_text(
+        "\n".join(f"{k} = {v!r}" for k, v in (PLAN | {"data": "data.csv"}).items())
+    )
+    return tmp_path / "plan.toml"
+
+
+def wait_for_tasks(folder, count):
+    for _ in range(12_000):
+        if len(list(folder.glob("sweep-tasks/[0-9]*.json"))) >= count:
+            return
+        time.sleep(0.01)
+    pytest.fail("the sweep stored no task")
+
+
+def test_tasks_equal_single_calls(table, cohorts):
+    X, shared = (
+        table.drop(columns=["sample", "donor", "tissue", "g1"]),
+        {"sample_domain": table.tissue, "groups": table.donor},
+    )
+    compared = of.sweep(table, **PLAN | {"responses": ["g1", "g2"]}, n_jobs=2)
+    single = of.compare(X, table.g1, target="target", methods="trans-pnlr", random_state=0, **shared)
+    np.testing.assert_allclose(compared.table.mse[:2], single.summary.mse)
+    fitted = of.sweep(table, **PLAN | {"responses": "g1", "methods": None}, analysis="fit").table
+    model = of.TransferRegressor("target", random_state=0).fit(X, table.g1, **shared)
+    np.testing.assert_allclose(fitted.estimate, [model.intercept_, *model.coef_[model.coef_ != 0]])
+
+
+def test_a_failure_is_recorded_and_only_it_is_rerun(table, tmp_path, monkeypatch):
+    settings = PLAN | {"responses": ["g1", "flat", "g2"], "out": tmp_path / "out"}
+    with pytest.warns(of.DataWarning, match="1 task failed"):
+        first = of.sweep(table.assign(flat=1.0), **settings)
+    assert (first.failures.response.tolist(), first.summary.n.tolist()) == (["flat"], [2, 2])
+    ran, run = [], RegressionJob.run
+    monkeypatch.setattr(
+        RegressionJob, "run", lambda job, task: ran.append(task["response"]) or run(job, task)
+    )
+    with pytest.warns(of.DataWarning):
+        again = of.sweep(table.assign(flat=1.0), **settings)
+    assert ran == ["flat"]
+    assert again.table.equals(first.table)
+    assert of.load(tmp_path / "out").table.equals(first.table)
+
+
+def test_changed_plans_and_data_are_never_mixed(table, tmp_path):
+    settings = PLAN | {"responses": "g1", "out": tmp_path / "out"}
+    first = of.sweep(table, **settings)
+    with pytest.raises(of.InputError, match=r"other settings \(folds\)"):
+        of.sweep(table, folds=3, **settings)
+    table.loc[0, "g1"] += 1
+    with pytest.raises(of.InputError, match="other data"):
+        of.sweep(table, **settings)
+    assert not of.sweep(table, overwrite=True, **settings).table.equals(first.table)
+    with pytest.raises(of.InputError, match="Did you mean 'responses'"):
+        of.sweep(table, response="g1")
+
+
+def test_a_killed_sweep_resumes_to_the_same_table(cli, plan, tmp_path):
+    with subprocess.Popen([sys.executable, "-m", "omicferry", "sweep", plan, "--out", "killed"]) as process:
+        wait_for_tasks(tmp_path / "killed", 3)
+        process.kill()
+    assert 3 <= of.load("killed").n_tasks < 31
+    cli("sweep plan.toml --out killed")
+    cli("sweep plan.toml --out whole")
+    assert Path("killed/results.csv").read_text() == Path("whole/results.csv").read_text()
+    assert "30 of 30 tasks finished" in Path("killed/report.html").read_text()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(plan, tmp_path):
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        victim = cluster.workers[0].pid
+        killer = threading.Thread(
+            target=lambda: (wait_for_tasks(tmp_path / "out", 3), os.kill(victim, signal.SIGKILL))
+        )
+        killer.start()
+        result = of.sweep(plan, out=tmp_path / "out", scheduler=cluster.scheduler_address)
+        killer.join()
+    pd.testing.assert_frame_equal(result.table, of.sweep(plan).table, check_exact=True)
+
+
+def test_audits_over_cancers_endpoints_and_years(tmp_path):
+    data = of.simulate.cohort(4, n_neg_neg=5, n_pos_pos=5, random_state=0)
+    clinical = {
+        "ancestry": data.sample_domain,
+        "cancer": ["GBM", "LGG"] * 260,
+        "OS": 1,
+        "OS_time": 400 + 600 * data.y,
+    }
+    table = pd.DataFrame(data.X).add_prefix("p").assign(**clinical)
+    result = of.sweep(
+        table, domain="ancestry", targets="AA", reference="EA", years=[1, 2], estimator="linear", repeats=1
+    )
+    assert list(result.by_task().index) == [(name, "OS", 2, "AA") for name in ("GBM", "GBMLGG", "LGG")]
+    assert result.summary["mean"].min() > 0.85
+    of.write_report(result, tmp_path / "page.html")
+    assert "Mean AUROC over 3 tasks" in (tmp_path / "page.html").read_text()
