@@ -1,26 +1,59 @@
 PYTHON ?= python3
-VENV := .venv
+VENV := $(CURDIR)/.venv
+R_ENV := $(CURDIR)/.r-env
 BIN := $(VENV)/bin
+VERSION := $(shell sed -n 's/^Version: //p' r-wrapper/DESCRIPTION)
 
-.PHONY: test lint test-python
+export PATH := $(BIN):$(R_ENV)/bin:$(PATH)
+export R_HOME := $(R_ENV)/lib/R
+export R_LIBS := $(CURDIR)/build/omicferry.Rcheck
+export RETICULATE_PYTHON := $(BIN)/python
+export RPY2_CFFI_MODE := ABI
+export LC_ALL := C.UTF-8
 
-test: lint test-python
+# rpy2 loads conda-forge's R into a Python that would otherwise have the system's older C++ library.
+PRELOAD = $(addprefix LD_PRELOAD=,$(wildcard $(R_ENV)/lib/libstdc++.so.6))
+
+.PHONY: test demo lint test-r test-python r-docs
+
+test: lint test-r test-python
+
+demo:
+	test -x $(BIN)/omicferry || { $(PYTHON) -m venv $(VENV) && $(BIN)/python -m pip install --quiet --editable ".[all]"; }
+	$(BIN)/omicferry demo --overwrite
 
 $(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(R_ENV)/.installed: tools/create_r_env.py $(VENV)/.installed
+	$(BIN)/python tools/create_r_env.py $(R_ENV)
+	$(BIN)/python -m pip install --quiet --editable ".[r]"
 	touch $@
 
 # Numba does not notice when a kernel's callee in another file changes.
 $(VENV)/.kernels: $(VENV)/.installed $(shell grep -rl '^@kernel' python/omicferry --include '*.py')
 	find python -name '*.nb[ci]' -delete
-	$(BIN)/python -c "import omicferry as of; d = of.simulate.regression(); of.TransPtLR('target').fit(d.X, d.y, sample_domain=d.sample_domain)"
+	$(BIN)/python -c "import omicferry as of; d = of.simulate.regression(); of.TransferRegressor().fit(d.X, d.y)"
 	touch $@
 
-lint: $(VENV)/.installed
+lint: $(R_ENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(R_ENV)/bin/Rscript tools/lint.R
+
+# The check also installs the package into R_LIBS, where the shared tests find it.
+test-r: $(R_ENV)/.installed
+	mkdir -p build/src/contrib && touch build/src/contrib/PACKAGES
+	echo 'options(repos = c(CRAN = "file://$(CURDIR)/build"))' > build/offline.R
+	cd build && R_LIBS= $(R_ENV)/bin/R CMD build ../r-wrapper
+	cd build && R_LIBS= R_PROFILE_USER=$(CURDIR)/build/offline.R $(R_ENV)/bin/R CMD check --no-manual omicferry_$(VERSION).tar.gz
+	! grep -E '^Status:.*(ERROR|WARNING)' build/omicferry.Rcheck/00check.log
 
 test-python: $(VENV)/.kernels
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(PRELOAD) $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+r-docs: $(R_ENV)/.installed
+	$(R_ENV)/bin/Rscript -e 'roxygen2::roxygenise("r-wrapper")'

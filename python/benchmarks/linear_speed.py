@@ -4,14 +4,13 @@ import os
 import subprocess
 import sys
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import omicferry as of
 import pandas as pd
 from peers import Peers
 from sklearn.linear_model import LassoCV
-from tasks import brain_tasks, paper_task, show, timed
+from tasks import Task, brain_tasks, gtex, paper_task, show, timed
 from threadpoolctl import threadpool_limits
 
 SHAPES = [
@@ -29,8 +28,12 @@ def single_cohort_tasks():
         design = {"n_sources": 0, "n_target": n, "n_features": p, "n_informative": s}
         yield f"{n} x {p}, {s} effects", (paper_task(seed, 0, **design) for seed in range(draws))
     yield "GTEx brain tissues", brain_tasks(all_folds=False)
-    pooled = next(brain_tasks())
-    yield "GTEx pooled", [replace(pooled, cohort=np.zeros(len(pooled.y), int))]
+    values = gtex()[1].to_numpy()
+    train, test = np.delete(values, np.s_[::5], 0), values[::5]
+    yield (
+        "GTEx, all tissues",
+        [Task("", train[:, 1:], train[:, 0], np.zeros(len(train)), test[:, 1:], test[:, 0])],
+    )
 
 
 def single_cohort(peers):

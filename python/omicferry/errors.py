@@ -27,6 +27,7 @@ class MissingExtra(ImportError):
 
     def __init__(self, task: str, package: str = "", extra: str = "") -> None:
         remedy = f"Install omicferry's extra '{extra}': in its source folder, run pip install '.[{extra}]'"
+        self.extra = extra
         super().__init__(f"{task} needs {package}, which {sys.executable} lacks. {remedy}" if extra else task)
 
 

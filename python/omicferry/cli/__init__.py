@@ -29,6 +29,8 @@ _OPTIONS = {
     "sample_domain": "--domain",
     "random_state": "--seed",
     "n_jobs": "--jobs",
+    "cv": "--folds",
+    "learning_rate": "the learning rate",
     "y": "the response",
     "X": "the data",
 }
@@ -50,10 +52,9 @@ def _about(
 
 
 def _in_option_terms(message: Any) -> str:
-    text = re.sub(
-        r"`(\w+)`", lambda name: _OPTIONS.get(name[1], "--" + name[1].replace("_", "-")), str(message)
-    )
-    return text.replace("Set --clip to false", "Pass --no-clip")
+    """Parameters under their options' names, less any advice on those that have no option."""
+    text = re.sub(r" (Raise `max_iter`|Set `clip`)[^.]*\.", "", str(message))
+    return re.sub(r"`(\w+)`", lambda name: _OPTIONS.get(name[1], "--" + name[1].replace("_", "-")), text)
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:

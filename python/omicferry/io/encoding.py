@@ -1,6 +1,7 @@
 """Estimators as JSON plus named arrays, and back. Only the classes listed here are ever built."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from inspect import signature
 from typing import Any
 
@@ -23,11 +24,14 @@ OUR_CLASSES = (
     "DeepTransferClassifier",
     "TargetKFold",
 )
+RESULTS = {"Comparison": "compare", "Audit": "audit_result", "Sweep": "sweep"}
 
 
 def _class_named(name: str) -> Any:
     if name in OUR_CLASSES:
         return getattr(omicferry, name)
+    if name in RESULTS:
+        return getattr(import_module(f"omicferry.evaluation.{RESULTS[name]}"), name)
     splitter = getattr(model_selection, name, None) if name in model_selection.__all__ else None
     return splitter if hasattr(splitter, "split") else {"Preparation": Preparation}.get(name)
 
@@ -46,13 +50,16 @@ def encode(value: Any, arrays: dict[str, Any]) -> Any:
         return {"tuple": encode(list(value), arrays)}
     if isinstance(value, dict):
         return {"dict": [[encode(key, arrays), encode(item, arrays)] for key, item in value.items()]}
+    if isinstance(value, pd.DataFrame) and value.index.name is not None:
+        return {"indexed": encode(value.reset_index(), arrays)}
     if isinstance(value, pd.DataFrame):
         return {"table": encode({name: column.to_numpy() for name, column in value.items()}, arrays)}
     if isinstance(value, pd.Series):
         return {"series": encode([value.to_numpy(), value.index.tolist()], arrays)}
     if isinstance(value, np.ndarray):
         if value.dtype == object:
-            return {"labels": encode(value.tolist(), arrays)}
+            labels = value.tolist()
+            return {"labels": labels if set(map(type, labels)) <= {str} else encode(labels, arrays)}
         arrays[key := f"array_{len(arrays)}"] = value
         return {"array": key}
     name = type(value).__name__
@@ -76,6 +83,9 @@ def decode(form: Any, arrays: Mapping[str, Any]) -> Any:
             return dict(decode(pairs, arrays))
         case {"table": columns}:
             return pd.DataFrame(decode(columns, arrays))
+        case {"indexed": table}:
+            flat = decode(table, arrays)
+            return flat.set_index(flat.columns[0])
         case {"series": parts}:
             return pd.Series(*decode(parts, arrays))
         case {"labels": items}:

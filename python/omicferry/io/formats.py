@@ -160,7 +160,11 @@ _READ_IN_R = """function(path, rds) {
 
 
 def _r_data(path: Path) -> Opened:
-    columns = _optional("rpy2.robjects", path, "r").r(_READ_IN_R)(str(path), path.suffix.lower() == ".rds")
+    try:
+        robjects = _optional("rpy2.robjects", path, "r")
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Reading {path.name} needs R, which rpy2 could not start: {error}") from None
+    columns = robjects.r(_READ_IN_R)(str(path), path.suffix.lower() == ".rds")
     return Opened(
         path.name,
         _from_frame(pd.DataFrame({name: list(column) for name, column in columns.items()})),

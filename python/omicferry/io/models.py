@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -25,15 +25,19 @@ def save(model: Any, path: str | Path, *, overwrite: bool = False) -> None:
     check_is_fitted(model)
     path = Path(path).expanduser()
     refuse_to_overwrite([path], overwrite)
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        write_archive(model, file)
+
+
+def write_archive(value: Any, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {}
     header = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "written_by": __version__,
-        "model": encode(model, arrays),
+        "model": encode(value, arrays),
     }
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
 def load(path: str | Path) -> Any:
@@ -45,8 +49,13 @@ def load(path: str | Path) -> Any:
         return load(path / "model.npz") if (path / "model.npz").exists() else SweepStore(path).load()
     if not path.is_file():
         raise InputError(f"There is no model file at {path}.")
+    with path.open("rb") as file:
+        return read_archive(file, str(path))
+
+
+def read_archive(file: BinaryIO, name: str) -> Any:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        with np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
             if header["format"] != FORMAT:
                 raise KeyError("format")
@@ -62,8 +71,8 @@ def load(path: str | Path) -> Any:
         zipfile.BadZipFile,
         zlib.error,
     ) as error:
-        raise InputError(f"{path} is damaged, or is not an omicferry model.") from error
+        raise InputError(f"{name} is damaged, or is not an omicferry model.") from error
     raise InputError(
-        f"{path} is in model format {header['version']}, from a newer omicferry. "
+        f"{name} is in model format {header['version']}, from a newer omicferry. "
         f"This one reads up to format {FORMAT_VERSION}: upgrade it."
     )

@@ -91,7 +91,7 @@ def stack(pool: Pool, members: list[Floats]) -> Floats:
     rows = pool.held_out(pool.target, members[0])[0]
     predicted = np.column_stack([pool.held_out(pool.target, coef)[1] for coef in members])
     shares = even = np.full(len(members), 1 / len(members))
-    for _ in range(6):
+    for _ in range(20):
         linear = predicted @ shares
         response, weight, noise = pool.working(rows, linear + pool.constant(rows, linear))
         table = np.column_stack([predicted, response])
@@ -99,5 +99,7 @@ def stack(pool: Pool, members: list[Floats]) -> Floats:
         table *= np.sqrt(weight * len(np.unique(rows)) / len(rows))[:, None] / noise.scale
         prior = np.sqrt(EVEN_PULL) * np.column_stack([np.eye(len(members)), even])
         system = np.vstack([table, prior])
-        shares = nnls(system[:, :-1], system[:, -1])[0]
+        shares, previous = nnls(system[:, :-1], system[:, -1])[0], shares
+        if np.abs(shares - previous).max() < 1e-9:
+            break
     return shares

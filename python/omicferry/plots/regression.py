@@ -47,7 +47,7 @@ def sources(model: Any, ax: Any = None) -> Any:
             spread = part.std_error if measure == "loss_change" else None
             ax.errorbar(part[measure], part.index, xerr=spread, fmt=marker, color=color, label=label)
     titles = {"weight": "Weight of the source", "rows": "Rows"}
-    ax.set_xlabel(titles.get(measure, "Change in held-out loss ± standard error (below 0 helps)"))
+    ax.set_xlabel(titles.get(measure, "Change in held-out loss ± SE"))
     if len(report):
         legend_above(ax)
     return ax.figure

@@ -26,12 +26,12 @@ def sample_table(model: Any, samples: Any = None) -> pd.DataFrame:
 def _fit(model: Any, samples: pd.DataFrame | None = None) -> Page:
     samples, sections = sample_table(model) if samples is None else samples, []
     if len(getattr(model, "source_report_", [])):
-        about = "Which cohorts lent to the target, and why the others did not."
+        about = "Which cohorts lent to the target, and why the others did not. A lower loss is better."
         sections.append(Section("Sources", about, plots.sources(model), model.source_report_))
     effects = pd.Series(model.coef_, model._feature_labels)[model.selected_features_]
     table = effects.sort_values(key=np.abs, ascending=False).rename_axis("feature").to_frame("estimate")
-    about = "The largest effects, then the selected features' coefficients in the target's own units."
-    sections.append(Section("Features", about, plots.coefficients(model), table))
+    about = "The largest effects, then the largest selected coefficients, in the target's own units."
+    sections.append(Section("Features", about, plots.coefficients(model), table[:20]))
     continuous = getattr(model, "family", "t") in ("t", "gaussian")
     about = "Training residuals, and the samples that stand out. A weight near 1 is ordinary."
     sections.append(

@@ -1,0 +1,126 @@
+"""CPU seconds to train the paper's network, beside Keras. Each contender runs in its own process."""
+
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import omicferry as of
+import pandas as pd
+from tasks import show
+
+SIZES = (200, 600)
+
+
+def cpu_seconds(work, repeats=1):
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def rows(n):
+    X = np.random.default_rng(0).standard_normal((n, 200), np.float32)
+    return X, (X[:, :20].sum(axis=1) > 0).astype(np.int32)
+
+
+def keras_model(
+    hidden=(128, 64), outputs=2, loss="sparse_categorical_crossentropy", penalty=0.001, **compiling
+):
+    import keras
+
+    layers, regularizer = (
+        [keras.Input((200,))],
+        keras.regularizers.L1L2(penalty, penalty) if penalty else None,
+    )
+    for units in hidden:
+        layers += [
+            keras.layers.Dense(units, "relu", kernel_regularizer=regularizer),
+            keras.layers.Dropout(0.5),
+        ]
+    model = keras.Sequential([*layers, keras.layers.Dense(outputs, "softmax" if outputs == 2 else None)])
+    model.compile(keras.optimizers.SGD(0.01, 0.9, nesterov=True), loss, **compiling)
+    return model
+
+
+def plain_fit(n, batch_size=20, epochs=100, **model):
+    X, y = rows(n)
+    target = X if model.get("loss") == "mse" else y
+    return cpu_seconds(lambda: keras_model(**model).fit(X, target, batch_size, epochs, verbose=0))
+
+
+def ours():
+    return [cpu_seconds(lambda n=n: of.DNNClassifier().fit(*rows(n)), 6) for n in SIZES]
+
+
+def plain_keras():
+    plain_fit(20, epochs=1)
+    return [plain_fit(n) for n in SIZES]
+
+
+def tuned_keras():
+    """One thread, the compiled model reused, all epochs fed as one; the better of XLA on and off."""
+    import tensorflow as tf
+
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+    found = []
+    for jit in (False, True):
+        model = keras_model(jit_compile=jit, steps_per_execution=1000)
+        data = [(np.tile(X, (100, 1)), np.tile(y, 100)) for X, y in map(rows, SIZES)]
+        found.append(
+            [cpu_seconds(lambda m=model, d=d: m.fit(*d, 20, shuffle=False, verbose=0), 2) for d in data]
+        )
+    return np.min(found, axis=0).tolist()
+
+
+def audit(n_jobs=1, repeats=20):
+    data = of.simulate.cohort(1, random_state=0)
+    of.audit(
+        data.X,
+        data.y,
+        sample_domain=data.sample_domain,
+        target="AA",
+        reference="EA",
+        repeats=repeats,
+        n_jobs=n_jobs,
+    )
+
+
+def our_audit():
+    """CPU seconds from cold, compiling included; then wall seconds with one worker and with two."""
+    found = [cpu_seconds(audit)]
+    for n_jobs in (1, 2):
+        started = time.perf_counter()
+        audit(n_jobs, 10)
+        found.append(time.perf_counter() - started)
+    return found
+
+
+def keras_audit():
+    """One fit of each kind, times the 60 folds. Pretraining on the source is counted once, as ours is."""
+    plain_fit(20, epochs=1)
+    tuning, aligning = plain_fit(29, 10, penalty=0), plain_fit(436, 40, hidden=(100,), penalty=0)
+    each_fold = plain_fit(174) + plain_fit(145) + plain_fit(29, 4) + 2 * tuning + aligning
+    autoencoder = plain_fit(218, 32, 500, hidden=(128, 64, 128), outputs=200, loss="mse", penalty=0)
+    return 60 * each_fold + 5 * plain_fit(218) + autoencoder
+
+
+def apart(contender):
+    return json.loads(
+        subprocess.check_output([sys.executable, __file__, contender.__name__], stderr=subprocess.DEVNULL)
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        print(json.dumps(globals()[sys.argv[1]]()))
+    else:
+        table = pd.DataFrame({part.__name__: apart(part) for part in (ours, plain_keras, tuned_keras)}, SIZES)
+        show("CPU seconds by rows", table.join(table.iloc[:, 1:].div(table.ours, axis=0), rsuffix=" / ours"))
+        (cold, one, two), theirs = apart(our_audit), apart(keras_audit)
+        print(f"Audit of preset 1: {cold:.1f} CPU seconds, Keras {theirs:.0f}: {theirs / cold:.0f}x.")
+        print(f"Ten repeats: {one:.1f} s with one worker, {two:.1f} s with two: {one / two:.2f}x.")

@@ -1,0 +1,103 @@
+"""What R may ask for, and results as plain values."""
+
+import io
+import platform
+import sys
+from dataclasses import is_dataclass
+from functools import reduce
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+import omicferry as of
+from omicferry.errors import one_warning_per_cause
+from omicferry.estimator import Estimator
+from omicferry.io.encoding import RESULTS
+from omicferry.io.models import write_archive
+
+_PRIVATE = ("evidence_", "layers_", "other_networks_", "preparation_", "center_", "factor_", "selected_")
+
+
+def fit(estimator: str, settings: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+    """A fitted model, with its predictions for the target's training rows."""
+    model = getattr(of, estimator)(**settings).fit(**data)
+    rows = data["sample_domain"] == model.target if "sample_domain" in data else np.ones(len(data["y"]), bool)
+    offset = {"offset": data["offset"][rows]} if "offset" in data else {}
+    with one_warning_per_cause(lambda *_: None):  # a row of weight 0 may lie outside the training range
+        fitted = predict(model, data["X"][rows], "response", **offset)
+    return plain(model) | {"fitted": fitted, "in_target": rows}
+
+
+def predict(model: Any, X: Any, type: str, **offset: Any) -> np.ndarray:
+    if not is_classifier(model):
+        return (
+            model._linear_predictor(X, offset.get("offset")) if type == "link" else model.predict(X, **offset)
+        )
+    if type == "response":
+        return model.predict_proba(X, **offset)[:, 1]
+    return model.decision_function(X, **offset) if type == "link" else model.predict(X, **offset)
+
+
+def summary(model: Any, **arguments: Any) -> Any:
+    return model.summary(**arguments)
+
+
+def audit(estimator: Any, **arguments: Any) -> Any:
+    return of.audit(
+        estimator=of.DNNClassifier(**estimator) if isinstance(estimator, dict) else estimator, **arguments
+    )
+
+
+def target_kfold(settings: dict[str, Any], data: dict[str, Any]) -> list[dict[str, Any]]:
+    splits = of.TargetKFold(**settings).split(data["sample_domain"], **data)
+    return [{"train": train + 1, "test": test + 1} for train, test in splits]
+
+
+def read_table(**arguments: Any) -> dict[str, Any]:
+    table = of.read_table(**arguments)
+    return {"notes": table.attrs.pop("notes"), "table": table}
+
+
+def about() -> dict[str, Any]:
+    extras = {"deep": "tensorflow", "formats": "pyarrow", "cluster": "distributed"}
+    return {
+        "python": sys.executable,
+        "python_version": platform.python_version(),
+        "core": of.__version__,
+        "extras": {extra: find_spec(module) is not None for extra, module in extras.items()},
+    }
+
+
+_ADAPTED: dict[str, Any] = {
+    f.__name__: f for f in (fit, predict, summary, audit, target_kfold, read_table, about)
+}
+
+
+def run(name: str, arguments: dict[str, Any]) -> Any:
+    """Call one of the functions above, or a public function by its dotted name."""
+    return (_ADAPTED.get(name) or reduce(getattr, name.split("."), of))(**arguments)  # type: ignore[operator]
+
+
+def plain(value: Any) -> Any:
+    """Models and results as dicts. Those that R may send back carry themselves as an archive."""
+    kind = type(value).__name__
+    if isinstance(value, Estimator):
+        fields = {
+            name[:-1]: item for name, item in vars(value).items() if name[-1] == "_" and name not in _PRIVATE
+        }
+        fields |= {
+            "selected_features": getattr(value, "selected_features_", None),
+            "features": value._feature_labels,
+        }
+        fields |= {name: getattr(value, name, None) for name in ("target", "family")}
+        fields["has_names"] = fields.pop("feature_names_in", None) is not None
+    elif is_dataclass(value):
+        fields = {name: item for name, item in vars(value).items() if name != "settings"}
+    else:
+        return value
+    if isinstance(value, Estimator) or kind in RESULTS:
+        write_archive(value, archive := io.BytesIO())
+        fields["archive"] = archive.getvalue()
+    return fields | {"kind": kind}

@@ -1,0 +1,99 @@
+run_analysis <- function(operation, frame = parent.frame(), caller = parent.frame(2)) {
+  arguments <- gather_arguments(frame, caller, names(formals(sys.function(sys.parent()))))
+  arguments$design <- NULL
+  if (is.factor(arguments$y) && operation != "compare") arguments$y <- as.integer(droplevels(arguments$y)) - 1
+  if (!is.null(arguments[["offset"]])) abort("This analysis takes no offset.")
+  given <- python_arguments(arguments)
+  if ("n_features" %in% names(arguments)) given["n_features"] <- list(arguments$n_features)
+  as_result(call_python(operation, given))
+}
+
+#' Does borrowing help?
+#'
+#' Cross-validates regression methods on the target's rows. Held-out rows inform nothing: scaling, imputation, tuning
+#' and the choice of sources all happen within the fold.
+#'
+#' @inheritParams trans_pnlr
+#' @param target The cohort to test on. Several are tested in turn, then compared by Wilcoxon tests.
+#' @param sources The cohorts that may lend. By default all others.
+#' @param methods Any of `"ptlr"`, `"naive-trans-pnlr"`, `"naive-trans-ptlr"`, `"trans-pnlr"`, `"trans-ptlr"` and
+#'   `"transfer"`. By default all. `"pnlr"` is always run, as the baseline.
+#' @param level The intervals' coverage.
+#' @return A list of tibbles: `summary`, `by_target`, `tests`, `sources` and `predictions`. See [omicferry_result].
+#' @examples
+#' d <- simulate_regression(2, n_sources = 3, n_features = 50, seed = 1)
+#' compare_methods(d$x, d$y, domain = d$domain, target = "target", methods = "transfer", seed = 1)
+#' @export
+compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups = NULL, data = NULL,
+                            source = NULL, sources = NULL, methods = NULL, cv = 5, level = 0.95, seed = NULL,
+                            n_jobs = NULL, progress = NULL) {
+  run_analysis("compare")
+}
+
+#' Is a small group served worse?
+#'
+#' `audit()` runs the experiments of Gao & Cui (2020), with a source-only control and intervals that resample
+#' patients. `discrepancy()` measures how the groups differ in their features and in those features' effects.
+#'
+#' @inheritParams compare_methods
+#' @param y Labels of two classes, such as those from [prognosis_labels()]. Rows with `NA` are left out.
+#' @param target,reference The small group and the large one.
+#' @param estimator `"network"`, a named list of [dnn_classifier()]'s settings, or `"linear"`, which needs no
+#'   TensorFlow.
+#' @param experiments A subset of the rows of `summary`. `"best_of_three"` adds the paper's optimistic index.
+#' @param repeats,cv Random partitions, and stratified folds in each.
+#' @param n_features,select Features kept in each fold (`NULL` for all), ranked by `"anova"` or `"mad"`.
+#' @param n_permutations Shuffles for the t-tests.
+#' @return `audit()`: `summary`, `contrasts`, `scores`, `counts`, `gap` and `reduced_gap`. `discrepancy()`:
+#'   `features`, `share_different`, `n_discoveries` and `correlation`. See [omicferry_result].
+#' @examples
+#' d <- simulate_cohort(1, seed = 1)
+#' audit(d$x, d$y, domain = d$domain, target = "AA", reference = "EA", estimator = "linear", repeats = 2, seed = 1)
+#' discrepancy(d$x, d$y, domain = d$domain, target = "AA", reference = "EA", seed = 1)
+#' @export
+audit <- function(x = NULL, y = NULL, domain = NULL, target = NULL, reference = NULL, groups = NULL, data = NULL,
+                  estimator = "network", experiments = NULL, repeats = 20, cv = 3, n_features = 200,
+                  select = "anova", level = 0.95, seed = NULL, n_jobs = NULL, progress = NULL) {
+  run_analysis("audit")
+}
+
+#' @rdname audit
+#' @export
+discrepancy <- function(x = NULL, y = NULL, domain = NULL, target = NULL, reference = NULL, groups = NULL,
+                        data = NULL, n_permutations = 10000, seed = NULL) {
+  run_analysis("discrepancy")
+}
+
+#' Folds that test on the target only
+#'
+#' @inheritParams trans_pnlr
+#' @param target The cohort to test on.
+#' @param n_splits The number of folds.
+#' @param y,stratify With `stratify = TRUE`, the classes of `y` stay balanced.
+#' @return A list of folds, each with `train` and `test` row numbers. A tested donor leaves the sources too.
+#' @examples
+#' target_kfold(rep(c("a", "b"), each = 4), "a", groups = c(1:4, 1:4), n_splits = 2)
+#' @export
+target_kfold <- function(domain, target, groups = NULL, n_splits = 5, y = NULL, stratify = FALSE, seed = NULL) {
+  call_python("target_kfold", list(
+    settings = python_arguments(list(n_splits = n_splits, target = target, stratify = stratify, seed = seed)),
+    data = python_arguments(list(domain = domain, groups = groups, y = y))
+  ))
+}
+
+#' Accuracy of estimated coefficients
+#'
+#' @param true_coef,coef True and estimated coefficients, without the intercept.
+#' @return The squared l2 error; the share of selected features that are real; the share of real ones selected.
+#' @examples
+#' estimation_error(c(1, 0), c(0.5, 0.5))
+#' @export
+estimation_error <- function(true_coef, coef) forward("metrics.estimation_error")
+
+#' @rdname estimation_error
+#' @export
+selection_precision <- function(true_coef, coef) forward("metrics.precision")
+
+#' @rdname estimation_error
+#' @export
+selection_recall <- function(true_coef, coef) forward("metrics.recall")

@@ -1,0 +1,72 @@
+#' Read omics data
+#'
+#' Reads CSV, TSV, their gzip forms, xlsx, Parquet, AnnData, GCT, cBioPortal, Xena, GEO series matrix, featureCounts,
+#' `.rds` and `.RData` tables, and says what it read, joined and left out.
+#'
+#' For a SummarizedExperiment, use `data.frame(colData(se), t(assay(se)), check.names = FALSE)` instead.
+#'
+#' @param path A file, or one file per cohort; their names then go in a column `cohort`.
+#' @param samples Sample sheets to join: files or a data frame.
+#' @param id The data's column of sample ids, if it is not recognised.
+#' @return A tibble with a row per sample.
+#' @examples
+#' writeLines(c("gene;s1;s2", "TP53;1,5;2", "HLA-A;3;4,25"), path <- tempfile(fileext = ".csv"))
+#' read_omics(path)
+#' @export
+read_omics <- function(path, samples = NULL, id = NULL) {
+  read <- call_python("read_table", list(path = data_sources(path), samples = data_sources(samples), id = id))
+  message(paste(read$notes, collapse = "\n"))
+  read$table
+}
+
+# R reads its own files, so that Python never has to start a second R.
+data_sources <- function(sources) {
+  if (is.matrix(sources)) sources <- as.data.frame(sources)
+  if (is.data.frame(sources) && is.character(attr(sources, "row.names"))) {
+    return(cbind("Unnamed: 0" = rownames(sources), sources))
+  }
+  if (!is.character(sources)) return(sources)
+  opened <- lapply(sources, function(path) {
+    if (!grepl("\\.(rds|rda|rdata)$", path, ignore.case = TRUE)) return(path)
+    found <- new.env()
+    objects <- if (grepl("rds$", path, ignore.case = TRUE)) list(readRDS(path)) else mget(load(path, found), found)
+    tables <- Filter(function(x) is.data.frame(x) || is.matrix(x), objects)
+    if (length(tables) != 1) abort(path, " must hold one data frame or matrix, but holds ", length(tables), ".")
+    data_sources(tables[[1]])
+  })
+  if (length(opened) == 1) opened[[1]] else unname(opened)
+}
+
+#' Save models and reports
+#'
+#' A saved model opens in R, in Python and on the command line. It holds the model alone: to keep a formula or
+#' the levels of a factor response too, use [saveRDS()].
+#'
+#' @param model A fit.
+#' @param result A linear fit, or the result of [compare_methods()], [audit()] or [sweep_tasks()].
+#' @param path The file. `load_model()` also opens a sweep's folder.
+#' @param overwrite Replace an existing file.
+#' @return `load_model()` gives the fit; the others give `path` invisibly.
+#' @examples
+#' save_model(pnlr(mpg ~ ., data = mtcars), path <- tempfile(fileext = ".npz"))
+#' predict(load_model(path), mtcars[1:2, ])
+#' @export
+save_model <- function(model, path, overwrite = FALSE) {
+  call_python("save", list(model = archive_of(model), path = path, overwrite = overwrite))
+  invisible(path)
+}
+
+#' @rdname save_model
+#' @export
+load_model <- function(path) forward("load")
+
+#' @rdname save_model
+#' @export
+write_report <- function(result, path, overwrite = FALSE) {
+  call_python("write_report", list(result = archive_of(result), path = path, overwrite = overwrite))
+  invisible(path)
+}
+
+archive_of <- function(object) {
+  (if (is.list(object)) object[["archive"]]) %||% abort("This is not a fit or result of omicferry that can be written.")
+}

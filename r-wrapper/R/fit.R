@@ -1,0 +1,50 @@
+# Fitting any estimator, and the R object that holds the result.
+
+glmnet_names <- c(alpha = "l1_ratio", nfolds = "cv", foldid = "cv", intercept = "fit_intercept", cores = "n_jobs",
+                  penalty.factor = "penalty_factor")
+
+fit_estimator <- function(estimator, ..., frame = parent.frame(), caller = parent.frame(2)) {
+  formal_names <- names(formals(sys.function(sys.parent())))
+  arguments <- with_glmnet_names(gather_arguments(frame, caller, formal_names), list(...), formal_names)
+  if (identical(arguments[["family"]], "binomial")) {
+    estimator <- "TransferClassifier"
+    arguments$family <- NULL
+  }
+  design <- arguments[["design"]]
+  arguments$design <- NULL
+  y <- drop(arguments$y)
+  classes <- NULL
+  if (grepl("Classifier", estimator)) { # Python sees positions in the levels, so that their order holds
+    classes <- if (is.factor(y)) factor(levels(droplevels(y)), levels(droplevels(y))) else sort(unique(y))
+    if (is.character(y) || is.factor(y)) arguments$y <- match(y, classes) - 1
+    y <- match(y, classes) - 1
+  }
+  factor <- arguments[["penalty_factor"]]
+  if (!is.null(factor)) arguments$penalty_factor <- if (is.null(names(factor))) I(factor) else as.list(factor)
+
+  given <- python_arguments(arguments)
+  is_data <- names(given) %in% c("X", "y", "sample_domain", "groups", "sample_weight", "offset")
+  request <- list(estimator = estimator, settings = given[!is_data], data = given[is_data])
+  fit <- as_fit(call_python("fit", request, arguments[["progress"]]))
+  names(fit$fitted) <- rownames(given$X)[fit$in_target]
+  fit[c("y", "design", "seed")] <- list(as.double(y)[fit$in_target], design, given$random_state)
+  if (!is.null(classes)) fit$classes <- classes
+  fit
+}
+
+with_glmnet_names <- function(arguments, extra, formal_names) {
+  for (name in names(extra) %||% character(length(extra))) {
+    ours <- glmnet_names[name]
+    if (!ours %in% formal_names) abort("Unknown argument `", name, "`.")
+    arguments[[ours]] <- extra[[name]]
+  }
+  arguments
+}
+
+as_fit <- function(fields) {
+  names(fields) <- sub("^alpha", "lambda", names(fields))
+  if (!is.null(fields[["cv_results"]])) names(fields$cv_results)[1] <- "lambda"
+  linear <- !is.null(fields[["coef"]])
+  if (linear) names(fields$coef) <- fields$features
+  structure(fields, class = c(if (linear) "omicferry_linear", "omicferry_fit"))
+}

@@ -1,0 +1,44 @@
+# Formulas. The numeric columns under `.` bypass terms(), which cannot hold thousands of genes.
+
+from_formula <- function(arguments, taken) {
+  data <- arguments[["data"]]
+  if (!is.data.frame(data) || length(arguments$x) != 3) abort("A formula needs a response, and a data frame in `data`.")
+  design <- expand_dot(arguments$x, data, taken)
+  frame <- stats::model.frame(design$terms, data, na.action = stats::na.pass, drop.unused.levels = TRUE)
+  design$terms <- stats::delete.response(stats::terms(frame))
+  design$levels <- stats::.getXlevels(design$terms, frame)
+  environment(design$terms) <- topenv(environment(design$terms)) # so that a saved fit holds no data
+  if (!attr(design$terms, "intercept") && "fit_intercept" %in% names(arguments)) arguments$fit_intercept <- FALSE
+  if (!is.null(offset <- stats::model.offset(frame))) arguments$offset <- offset + (arguments[["offset"]] %||% 0)
+  arguments[c("x", "y", "design")] <- list(design_matrix(design, data, frame), stats::model.response(frame), design)
+  arguments
+}
+
+# `.` is every column that has no other role and is not a sample's name.
+expand_dot <- function(formula, data, taken) {
+  if (!"." %in% all.vars(formula[[3]])) return(list(terms = stats::terms(formula), plain = character()))
+  terms <- stats::terms(formula, allowDotAsName = TRUE)
+  labels <- attr(terms, "term.labels")
+  used <- unique(unlist(lapply(labels, function(label) all.vars(str2lang(label)))))
+  dot <- setdiff(names(data), c(taken, all.vars(formula[[2]]), setdiff(all.vars(formula[[3]]), used)))
+  ids <- vapply(data[dot], function(column) is.character(column) && !anyDuplicated(column), NA)
+  dot <- dot[!ids]
+  in_interaction <- any(vapply(setdiff(labels, "."), function(label) "." %in% all.vars(str2lang(label)), NA))
+  plain <- if (in_interaction) character() else dot[vapply(data[dot], is_number, NA)]
+  rest <- Reduce(function(sum, name) call("+", sum, as.name(name)), setdiff(dot, plain), 1)
+  formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = call("(", rest))))
+  list(terms = stats::terms(formula), plain = plain)
+}
+
+design_frame <- function(design, data) {
+  absent <- setdiff(design$plain, names(data))
+  if (length(absent)) abort("The data lack features of the model: ", toString(absent, 80), ".")
+  stats::model.frame(design$terms, data, na.action = stats::na.pass, xlev = design$levels)
+}
+
+design_matrix <- function(design, data, frame) {
+  built <- stats::model.matrix(design$terms, frame)
+  colnames(built) <- gsub("`", "", colnames(built), fixed = TRUE)
+  rownames(built) <- NULL
+  cbind(table_matrix(data[design$plain]), built[, !colnames(built) %in% c("(Intercept)", design$plain), drop = FALSE])
+}

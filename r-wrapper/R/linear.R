@@ -1,0 +1,112 @@
+#' Penalised regression on one cohort
+#'
+#' `pnlr()` is the lasso or elastic net with normal errors. `ptlr()` takes Student-t errors, and so resists outliers
+#' (Pan et al. 2025, Algorithm 1).
+#'
+#' @param x A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, `.`
+#'   is every column but those in other roles and those of unique text, such as sample ids.
+#' @param y The response.
+#' @param data The data frame for a formula. `domain`, `groups`, `weights` and `offset` may name its columns.
+#' @param lambda The penalty. By default cross-validation chooses it.
+#' @param df The errors' degrees of freedom. By default they are estimated.
+#' @param groups Each row's donor or patient, who is never on both sides of a split.
+#' @param weights Row weights. Whole numbers count as repeated rows.
+#' @param offset A known term of the linear predictor.
+#' @param lambdas Penalties to compare. By default they fall in steps of 15% until held-out loss turns up.
+#' @param rule `"min"` for the best penalty, or `"1se"` for the largest within a standard error of it.
+#' @param l1_ratio 1 is the lasso and 0 is ridge.
+#' @param penalty_factor Multiplies each feature's penalty; it may be named. 0 keeps a feature in, `Inf` out.
+#' @param standardize Work on the scale of unit variance, and put each source in the target's units.
+#' @param fit_intercept Fit an intercept for each cohort.
+#' @param cv The number of folds, each row's fold, or a list like [target_kfold()]'s.
+#' @param clip In prediction, limit each feature to its training range widened by its width on either side.
+#' @param tol,max_iter The precision of the optimality conditions, and the cap on rounds.
+#' @param seed A whole number. By default it is drawn from R's stream, so [set.seed()] works.
+#' @param n_jobs Parallel workers. The result does not depend on it.
+#' @param ... glmnet's names for some of these: `alpha` (for `l1_ratio`), `nfolds`, `foldid`, `intercept`,
+#'   `penalty.factor`, and glmtrans's `cores`.
+#' @return A fit: a plain list, with the methods in [omicferry_fit]. `cv_results` holds the path's held-out loss,
+#'   and for t errors `weights` shows the outliers.
+#' @examples
+#' fit <- ptlr(mpg ~ ., data = mtcars, seed = 1)
+#' coef(fit)
+#' @export
+pnlr <- function(x = NULL, y = NULL, data = NULL, lambda = NULL, groups = NULL, weights = NULL, offset = NULL,
+                 lambdas = NULL, rule = "min", l1_ratio = 1, penalty_factor = NULL, standardize = TRUE,
+                 fit_intercept = TRUE, cv = 5, clip = TRUE, tol = 1e-10, max_iter = 1000, seed = NULL, n_jobs = NULL,
+                 ...) {
+  fit_estimator("PNLR", ...)
+}
+
+#' @rdname pnlr
+#' @export
+ptlr <- function(x = NULL, y = NULL, data = NULL, lambda = NULL, df = NULL, groups = NULL, weights = NULL,
+                 offset = NULL, lambdas = NULL, rule = "min", l1_ratio = 1, penalty_factor = NULL, standardize = TRUE,
+                 fit_intercept = TRUE, cv = 5, clip = TRUE, tol = 1e-10, max_iter = 1000, seed = NULL, n_jobs = NULL,
+                 ...) {
+  fit_estimator("PtLR", ...)
+}
+
+#' Three-step transfer regression
+#'
+#' Algorithms 2 and 3 of Pan et al. (2025), with normal or Student-t errors.
+#'
+#' @inheritParams pnlr
+#' @param domain Each row's cohort.
+#' @param target The cohort to build the model for. As in glmtrans, it may instead be `list(x, y)`.
+#' @param source With such a `target`, a list of sources, each `list(x, y)`.
+#' @param sources `"detect"`, `"all"`, or the labels of the sources to use.
+#' @param threshold Detection keeps a source whose loss change is below this many standard errors.
+#' @param progress Show progress. By default it shows for long work in interactive sessions.
+#' @return A fit, as from [pnlr()]. `sources` are those used, and `source_report` says why.
+#' @examples
+#' d <- simulate_regression(2, n_sources = 3, n_features = 50, seed = 1)
+#' trans_ptlr(d$x, d$y, domain = d$domain, target = "target", seed = 1)
+#' @export
+trans_pnlr <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups = NULL, data = NULL, source = NULL,
+                       sources = "detect", threshold = 0.1, lambda = NULL, weights = NULL, offset = NULL,
+                       rule = "min", l1_ratio = 1, penalty_factor = NULL, standardize = TRUE, fit_intercept = TRUE,
+                       cv = 5, clip = TRUE, tol = 1e-10, max_iter = 1000, seed = NULL, n_jobs = NULL, progress = NULL,
+                       ...) {
+  fit_estimator("TransPNLR", ...)
+}
+
+#' @rdname trans_pnlr
+#' @export
+trans_ptlr <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups = NULL, data = NULL, source = NULL,
+                       sources = "detect", df = NULL, threshold = 0.1, lambda = NULL, weights = NULL, offset = NULL,
+                       rule = "min", l1_ratio = 1, penalty_factor = NULL, standardize = TRUE, fit_intercept = TRUE,
+                       cv = 5, clip = TRUE, tol = 1e-10, max_iter = 1000, seed = NULL, n_jobs = NULL, progress = NULL,
+                       ...) {
+  fit_estimator("TransPtLR", ...)
+}
+
+#' The recommended transfer estimators
+#'
+#' They weigh each source by its agreement with the target, fit sparse and dense models with and without the sources,
+#' and blend them into one linear model by their out-of-fold loss on the target.
+#'
+#' @inheritParams trans_pnlr
+#' @param family `"t"`, `"gaussian"` or `"poisson"`. `"binomial"` is `transfer_classifier()`.
+#' @param sources `"detect"`, or the labels of the sources to consider.
+#' @return A fit, with the methods in [omicferry_fit]. `summary()` and `confint()` give debiased intervals.
+#' @examples
+#' d <- simulate_regression(2, n_sources = 3, n_features = 50, seed = 1)
+#' fit <- transfer_regression(d$x, d$y, domain = d$domain, target = "target", seed = 1)
+#' confint(fit, 1:3)
+#' @export
+transfer_regression <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups = NULL, data = NULL,
+                                source = NULL, family = "t", sources = "detect", weights = NULL, offset = NULL,
+                                penalty_factor = NULL, standardize = TRUE, fit_intercept = TRUE, cv = 5, clip = TRUE,
+                                seed = NULL, n_jobs = NULL, progress = NULL, ...) {
+  fit_estimator("TransferRegressor", ...)
+}
+
+#' @rdname transfer_regression
+#' @export
+transfer_classifier <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups = NULL, data = NULL,
+                                source = NULL, sources = "detect", weights = NULL, offset = NULL,
+                                penalty_factor = NULL, standardize = TRUE, fit_intercept = TRUE, cv = 5, clip = TRUE,
+                                seed = NULL, n_jobs = NULL, progress = NULL, ...) {
+  fit_estimator("TransferClassifier", ...)
+}

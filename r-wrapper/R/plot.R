@@ -1,0 +1,84 @@
+#' Plot fits and results
+#'
+#' `plot()` uses base graphics, and `ggplot2::autoplot()` gives the same figure as a ggplot.
+#'
+#' @param x,object A linear fit, or the result of an analysis.
+#' @param which `"sources"`, `"cv"`, `"coefficients"` or `"residuals"`. By default the first that the fit has.
+#' @param ... Passed to [plot()], for a title and the like.
+#' @return `plot()` gives `x` invisibly, and `autoplot()` a ggplot.
+#' @examples
+#' plot(ptlr(mpg ~ ., data = mtcars, seed = 1), "cv")
+#' @name omicferry_plots
+#' @export
+plot.omicferry_linear <- function(x, which = NULL, ...) {
+  draw_base(fit_figure(x, which), ...)
+  invisible(x)
+}
+
+#' @rdname omicferry_plots
+#' @export
+plot.omicferry_result <- function(x, ...) {
+  draw_base(result_figure(x), ...)
+  invisible(x)
+}
+
+#' @rdname omicferry_plots
+#' @exportS3Method ggplot2::autoplot
+autoplot.omicferry_linear <- function(object, which = NULL, ...) { # nolint: object_name_linter.
+  draw_ggplot(fit_figure(object, which))
+}
+
+#' @rdname omicferry_plots
+#' @exportS3Method ggplot2::autoplot
+autoplot.omicferry_result <- function(object, ...) draw_ggplot(result_figure(object)) # nolint: object_name_linter.
+
+colours <- c("#0072B2", "#D55E00", "#009E73") # Okabe and Ito's, safe for colour-blind readers
+
+draw_base <- function(figure, ...) {
+  if (is.null(figure[["rows"]])) return(draw_base_curves(figure, ...))
+  rows <- figure$rows
+  place <- as.integer(rows$label)
+  old <- graphics::par(mai = replace(graphics::par("mai"), 2, 0.4 + max(graphics::strwidth(rows$label, "inches"))))
+  on.exit(graphics::par(old))
+  limits <- range(unlist(rows[2:4]), figure$line, figure$cloud$value, na.rm = TRUE)
+  plot(limits, c(0.5, nrow(rows) + 0.5), type = "n", yaxt = "n", xlab = figure$axis, ylab = "", bty = "l", ...)
+  graphics::axis(2, place, rows$label, las = 1, tick = FALSE)
+  graphics::abline(v = figure$line, col = "grey")
+  graphics::points(figure$cloud$value, match(figure$cloud$label, levels(rows$label)), pch = "|", col = "grey")
+  graphics::segments(rows$low, place, rows$high, col = colours[1])
+  graphics::points(rows$value, place, pch = 21, col = colours[1], bg = ifelse(rows$marked, colours[1], "white"))
+}
+
+draw_base_curves <- function(figure, ...) {
+  points <- figure$points
+  plot(points$x, points$y, ylim = range(points$low, points$high, lapply(figure$curves, `[[`, "y")), log = figure$log,
+       pch = 19, col = colours[1], xlab = figure$axes[1], ylab = figure$axes[2], bty = "l", ...)
+  graphics::segments(points$x, points$low, y1 = points$high, col = colours[1])
+  styles <- seq_along(figure$curves)
+  for (k in styles) graphics::lines(figure$curves[[k]], col = colours[k + 1], lty = k)
+  graphics::legend("topleft", names(figure$curves), col = colours[styles + 1], lty = styles, bty = "n")
+}
+
+draw_ggplot <- function(figure) {
+  mapping <- function(...) do.call(ggplot2::aes, lapply(list(...), as.name))
+  if (is.null(figure[["rows"]])) {
+    curves <- do.call(rbind, Map(cbind, figure$curves, curve = names(figure$curves)))
+    layers <- list(
+      ggplot2::geom_pointrange(mapping(ymin = "low", ymax = "high"), colour = colours[1], size = 0.2),
+      ggplot2::geom_line(mapping(colour = "curve", linetype = "curve"), curves),
+      ggplot2::scale_colour_manual(values = colours[-1]),
+      if (figure$log == "x") ggplot2::scale_x_log10() else ggplot2::scale_y_log10(),
+      ggplot2::labs(x = figure$axes[1], y = figure$axes[2], colour = NULL, linetype = NULL)
+    )
+    return(ggplot2::ggplot(figure$points, mapping(x = "x", y = "y")) + layers + ggplot2::theme_classic())
+  }
+  layers <- list(
+    ggplot2::geom_vline(xintercept = figure$line, colour = "grey"),
+    if (!is.null(figure$cloud)) ggplot2::geom_point(data = figure$cloud, shape = "|", size = 3, colour = "grey"),
+    ggplot2::geom_pointrange(mapping(xmin = "low", xmax = "high", fill = "marked"), shape = 21, colour = colours[1]),
+    ggplot2::scale_fill_manual(values = c("TRUE" = colours[1], "FALSE" = "white"), guide = "none"),
+    ggplot2::scale_y_discrete(limits = levels(figure$rows$label)),
+    ggplot2::labs(x = figure$axis, y = NULL)
+  )
+  ggplot2::ggplot(figure$rows, mapping(x = "value", y = "label")) + layers + ggplot2::theme_classic()
+}

@@ -1,0 +1,89 @@
+# Finding a Python. The core is bundled with this package, so only its dependencies are ever requested.
+
+session <- new.env()
+
+bundled <- function(...) system.file("python", ..., package = "omicferry", mustWork = TRUE)
+
+# The requirements listed under `key` in the core's pyproject.toml.
+requirements <- function(key = "dependencies") {
+  text <- paste(readLines(bundled("pyproject.toml")), collapse = "\n")
+  entry <- regmatches(text, regexpr(sprintf("(?s)\n%s = \\[.*?\\]\n", key), text, perl = TRUE))
+  gsub("\"", "", regmatches(entry, gregexpr("\"[^\"]+\"", entry))[[1]])
+}
+
+inside_rpy2 <- function() {
+  grepl(sprintf("PID=%d\\b.*rpy2", Sys.getpid()), Sys.getenv("R_SESSION_INITIALIZED"))
+}
+
+# reticulate is loaded only here: inside rpy2 it would hang the process at exit.
+transport <- function() {
+  if (!is.null(getOption("omicferry.bridge"))) return(getOption("omicferry.bridge"))
+  if (inside_rpy2()) {
+    abort("This R runs inside Python. First run, in Python: omicferry.rbridge.use_in_r()", kind = "setup")
+  }
+  if (is.null(session$call)) session$call <- tryCatch(start_python(), error = explain_start_failure)
+  session$call
+}
+
+start_python <- function() {
+  if (!reticulate::py_available()) {
+    if (!nzchar(Sys.getenv("RETICULATE_PYTHON")) && has_dependencies(Sys.which("python3"))) {
+      reticulate::use_python(Sys.which("python3"), required = FALSE)
+    }
+    reticulate::py_require(requirements(), python_version = ">=3.11")
+  }
+  paths <- reticulate::import("sys", convert = FALSE)$path
+  paths$insert(0L, bundled())
+  reticulate::import("omicferry.rbridge")$call
+}
+
+has_dependencies <- function(python) {
+  names <- paste0("'", sub("[^A-Za-z0-9_-].*", "", requirements()), "'", collapse = ",")
+  code <- sprintf("import importlib.metadata as m, tomllib; [m.version(n) for n in (%s)]", names)
+  nzchar(python) && system2(python, c("-c", shQuote(code)), stdout = FALSE, stderr = FALSE) == 0
+}
+
+explain_start_failure <- function(error) {
+  python <- if (reticulate::py_available()) reticulate::py_exe() else Sys.getenv("RETICULATE_PYTHON", "(none found)")
+  abort(
+    "omicferry could not start in the Python interpreter ", python, ":\n", conditionMessage(error), "\n",
+    "Set RETICULATE_PYTHON to a Python 3.11 or later that has its dependencies, or unset it to have one ",
+    "provisioned; then restart R. To install them: python -m pip install ",
+    paste(shQuote(requirements()), collapse = " "),
+    kind = "setup"
+  )
+}
+
+# Add an extra, such as TensorFlow, if the Python is one that reticulate provisioned.
+provision_extra <- function(extra) {
+  managed <- is.null(getOption("omicferry.bridge")) && isTRUE(reticulate::py_config()$ephemeral)
+  if (managed) reticulate::py_require(requirements(extra))
+  managed
+}
+
+#' Report on the set-up
+#'
+#' Says which Python is in use and which optional parts it has, or what to do if there is none.
+#'
+#' @return Invisibly, a list of what was found; `ok` says whether the package can run.
+#' @examples
+#' omicferry_sitrep()
+#' @export
+omicferry_sitrep <- function() {
+  cat("omicferry", format(utils::packageVersion("omicferry")), "on", R.version.string, "\n")
+  found <- tryCatch(c(call_python("about"), ok = TRUE), omicferry_error = function(error) {
+    cat(conditionMessage(error), "\n")
+    list(ok = FALSE)
+  })
+  if (found$ok) {
+    route <- if (is.null(getOption("omicferry.bridge"))) "reticulate" else "rpy2"
+    cat(sprintf("Python %s at %s, through %s; core %s\n", found$python_version, found$python, route, found$core))
+    uses <- c(deep = "Training networks", formats = "xlsx, Parquet and AnnData files", cluster = "Dask sweeps")
+    for (extra in names(uses)) {
+      missing <- paste("not yet. A provisioned Python adds it on first use; in your own, pip install")
+      state <- if (found$extras[[extra]]) "ready" else paste(c(missing, shQuote(requirements(extra))), collapse = " ")
+      cat(uses[[extra]], ": ", state, "\n", sep = "")
+    }
+  }
+  invisible(found)
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(omicferry)
+
+test_check("omicferry")

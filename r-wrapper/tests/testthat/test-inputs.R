@@ -1,0 +1,75 @@
+test_that("every form of input gives the same fit, with names kept exactly", {
+  expected <- coef(fit_matrix())
+  expect_identical(names(expected)[-1], colnames(d$x))
+  cohorts <- lapply(split(1:300, d$domain), function(rows) list(x = d$x[rows, ], y = d$y[rows]))
+  cohorts$source_2$x <- cohorts$source_2$x[, 30:1]
+  fits <- list(
+    fit_matrix(samples[-(1:3)]),
+    fit_matrix(Matrix::Matrix(d$x, sparse = TRUE), domain = factor(d$domain, c("unused", rev(unique(d$domain))))),
+    trans_ptlr(y ~ ., data = samples, domain = tissue, target = "target", seed = 1),
+    trans_ptlr(y ~ . - sample, samples, domain = "tissue", target = "target", seed = 1),
+    trans_ptlr(target = cohorts$target, source = unname(cohorts[1:3]), seed = 1),
+    trans_ptlr(cohorts$target, cohorts[1:3], nfolds = 5, seed = 1)
+  )
+  for (fit in fits) expect_equal(coef(fit), expected, tolerance = 1e-12)
+})
+
+test_that("formulas handle factors, transforms and offsets as lm does", {
+  formula <- mpg ~ poly(wt, 2) + factor(cyl) + offset(hp / 100)
+  fit <- pnlr(formula, mtcars, lambda = 0)
+  expect_equal(coef(fit), coef(lm(formula, mtcars)), tolerance = 1e-6)
+  expect_equal(predict(fit, mtcars[3, ]), predict(lm(formula, mtcars), mtcars[3, ]), tolerance = 1e-6)
+})
+
+test_that("a formula takes twenty thousand genes", {
+  wide <- as.data.frame(matrix(sin(seq_len(20 * 20001)^2), 20))
+  expect_length(coef(pnlr(V1 ~ ., wide, lambda = 0.3)), 20001)
+})
+
+test_that("NA of any type is missing, and is located from 1", {
+  for (missing in list(c(1L, NA), c(TRUE, NA), c("a", NA), factor(c("a", NA)))) {
+    expect_error(fit_matrix(groups = rep(missing, 150)), "`groups` is missing in 150 rows, first at row 2")
+  }
+  expect_error(fit_matrix(y = replace(1:300, 7, NA)), "`y` is NA or infinite in 1 row, first at row 7")
+  expect_error(fit_matrix(matrix(replace(1:600, 305, NA), 300)), "`x` has NA at row 5, column 2")
+  expect_identical(prognosis_labels(c(9L, NA, 9L), c(TRUE, TRUE, NA)), c(0, NA, NA))
+})
+
+test_that("the string NA is a group", {
+  fit <- fit_matrix(domain = sub("target", "NA", d$domain), target = "NA")
+  expect_identical(coef(fit), coef(fit_matrix()))
+})
+
+test_that("one row, one column and one source keep their shapes", {
+  fit <- fit_matrix(d$x[1:140, 2, drop = FALSE], d$y[1:140], d$domain[1:140], sources = "source_1")
+  expect_named(coef(fit), c("(Intercept)", "1-Mar"))
+  expect_identical(fit$source_report$source, "source_1")
+  expect_equal(predict(fit, samples[1, ]), fitted(fit)[1])
+  expect_equal(predict(fit_matrix(), d$x[1, ]), fitted(fit_matrix())[1])
+})
+
+test_that("conditions use R's names", {
+  expect_error(fit_matrix(lambda = -1), "`lambda` must be", class = "omicferry_InputError")
+  expect_error(fit_matrix(domain = NULL), "no `domain` arrived")
+  expect_error(fit_matrix(lamda = 1), "Unknown argument `lamda`")
+  expect_warning(fit_matrix(cbind(d$x, flat = 1)), "flat", class = "omicferry_warning")
+  expect_match(paste(capture_messages(fit_matrix(progress = TRUE)), collapse = ""), "Fitting TransPtLR: 1 of")
+})
+
+test_that("set.seed fixes the fit at any number of workers", {
+  fit <- function(seed, n_jobs) {
+    set.seed(seed)
+    coef(transfer_regression(d$x, d$y, d$domain, "target", n_jobs = n_jobs))
+  }
+  expect_identical(fit(1, 1), fit(1, 2))
+  expect_false(identical(fit(1, 1), fit(2, 1)))
+})
+
+test_that("classes keep their type and order", {
+  y <- factor(ifelse(d$y > 0, "high", "low"), c("low", "unused", "high"))
+  fit <- transfer_classifier(d$x, y, d$domain, "target", seed = 1)
+  expect_gt(cor(fitted(fit), d$y[1:60]), 0.6)
+  expect_identical(predict(fit, d$x, "class") == "high", predict(fit, d$x) > 0.5)
+  flags <- transfer_regression(d$x, d$y > 0, d$domain, "target", family = "binomial", seed = 1)
+  expect_identical(predict(flags, d$x, "class"), predict(fit, d$x) > 0.5)
+})
