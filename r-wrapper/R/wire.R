@@ -1,4 +1,4 @@
-# Values as they cross to and from Python: nested lists of text, arrays of doubles and raw bytes.
+# Values as they cross to and from Python: nested lists of text and arrays of doubles.
 # Each node is a list that starts with its kind. The other half is omicferry/rbridge/wire.py.
 
 doubles <- function(x) if (is.double(x) && is.array(x)) unclass(x) else array(as.double(x), dim(x) %||% length(x))
@@ -6,7 +6,7 @@ doubles <- function(x) if (is.double(x) && is.array(x)) unclass(x) else array(as
 # One value becomes a Python scalar, unless it is marked with I().
 to_python <- function(x) {
   if (is.null(x)) return(list("null"))
-  if (is.raw(x)) return(list("archive", x))
+  if (is.raw(x)) return(list("archive", doubles(readBin(x, "double", length(x) / 8))))
   if (is.data.frame(x)) return(list("table", vector_node(names(x)), c("list", unname(lapply(x, vector_node)))))
   if (is.list(x)) {
     items <- c(list("list"), unname(lapply(x, to_python)))
@@ -34,7 +34,7 @@ from_python <- function(node) {
   named <- function() stats::setNames(from_python(node[[3]]), from_python(node[[2]]))
   switch(node[[1]],
     null = NULL,
-    archive = node[[2]],
+    archive = writeBin(numbers(), raw()),
     number = replace(numbers(), is.nan(numbers()), NA),
     whole = if (all(abs(numbers()) <= .Machine$integer.max)) `storage.mode<-`(numbers(), "integer") else numbers(),
     flag = numbers() == 1,

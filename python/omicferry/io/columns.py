@@ -63,9 +63,12 @@ def as_numbers(column: pd.Series, row: str = "sample") -> pd.Series:
     numbers = pd.to_numeric(column, errors="coerce")
     stray = column[numbers.isna() & column.notna() & (column != "NA")]
     if len(stray):
+        marks = stray.astype(str).str.fullmatch(r"-?\d[\d., ']*\d").all()
+        remedy = "Save the numbers with one decimal mark and no thousands separators."
         raise InputError(
             f"Column {column.name!r} holds {stray.iloc[0]!r} in {row} {stray.index[0]}, which is not a "
-            f"number ({counted(len(stray), 'such cell')}). Correct it, or leave it empty if it is missing."
+            f"number ({counted(len(stray), 'such cell')}). "
+            + (remedy if marks else "Correct it, or leave it empty if it is missing.")
         )
     return numbers.astype(float)
 

@@ -20,6 +20,18 @@ _FEATURE_NOTE = re.compile(r"chr|chromosome|start|end|strand|(gene |effective ?)
 _SAMPLE_ID = re.compile(r"TCGA[-.]\w\w[-.]\w{4}|GTEX[-.]\w+|GSM\d+$|MMRF_\d+|.*\.[bs]am$")
 
 
+def names_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Move a column of gene names to the front, if numbers stand there."""
+    names = [
+        name
+        for name, dtype in table.dtypes.items()
+        if dtype.kind == "O" and _FEATURE_NAME.fullmatch(words(name))
+    ]
+    if names and table.dtypes.iloc[0].kind in "fiu" and table[names[0]].is_unique:
+        table.insert(0, names[0], table.pop(names[0]))
+    return table
+
+
 def features_are_in_rows(opened: Opened, sheets: list[pd.DataFrame]) -> bool:
     """By the format, else by which side's ids the sample sheets know, else by the look of the names."""
     header, first = pd.Series(opened.table.columns[1:], dtype=object), opened.table.iloc[:, 0].astype(str)

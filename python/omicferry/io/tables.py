@@ -19,7 +19,7 @@ from omicferry.io.joining import (
     canonical,
     key_columns,
 )
-from omicferry.io.orientation import features_are_in_rows, transposed
+from omicferry.io.orientation import features_are_in_rows, names_first, transposed
 from omicferry.io.text import with_columns
 from omicferry.names import near_misses
 
@@ -98,6 +98,7 @@ def load_table(paths: Any, samples: Any = None, id: str | None = None) -> Loaded
 
 
 def _by_sample(opened: Opened, sheets: list[pd.DataFrame]) -> Loaded:
+    opened.table = names_first(opened.table)
     if not features_are_in_rows(opened, sheets):
         size = f"{counted(len(opened.table), 'row')} and {counted(opened.table.shape[1], 'column')}"
         return Loaded(

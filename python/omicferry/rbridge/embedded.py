@@ -21,8 +21,6 @@ def use_in_r() -> None:
                 return [from_sexp(item) for item in value]
             case "STRSXP":
                 return list(value) if len(value) != 1 else value[0]
-            case "RAWSXP":
-                return bytes(rinterface.ByteSexpVector(value).memoryview())
         return np.asarray(value)
 
     def to_sexp(value: Any) -> Any:
@@ -30,8 +28,6 @@ def use_in_r() -> None:
             vector = rinterface.FloatSexpVector(np.ravel(value, "F") if value.size else [])
             vector.do_slot_assign("dim", rinterface.IntSexpVector(value.shape))
             return vector
-        if isinstance(value, bytearray):
-            return rinterface.ByteSexpVector(np.frombuffer(value, np.uint8))
         if isinstance(value, str) or all(isinstance(item, str) for item in value):
             return rinterface.StrSexpVector([value] if isinstance(value, str) else value)
         return rinterface.ListSexpVector([to_sexp(item) for item in value])

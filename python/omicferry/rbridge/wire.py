@@ -1,4 +1,4 @@
-"""Values as they cross to and from R: nested lists of text, arrays of doubles and bytes.
+"""Values as they cross to and from R: nested lists of text and arrays of doubles.
 
 These are the only types that rpy2 and reticulate convert alike. Each node is a list that starts with its kind.
 """
@@ -51,14 +51,17 @@ def from_r(node: Node) -> Any:
             return dict(zip(*map(from_r, parts), strict=True))
         case "list":
             return [from_r(part) for part in parts]
-    return read_archive(io.BytesIO(parts[0]), "The object")
+    return read_archive(io.BytesIO(np.asarray(parts[0]).tobytes()), "The object")
 
 
 def to_r(value: Any) -> Node:
     if value is None:
         return ["null"]
     if isinstance(value, bytes):
-        return ["archive", bytearray(value)]
+        return [
+            "archive",
+            np.frombuffer(bytearray(value + bytes(-len(value) % 8))),
+        ]  # eight bytes to a double
     if isinstance(value, dict):
         return ["dict", to_r(np.array(list(value), dtype=str)), ["list", *map(to_r, value.values())]]
     if isinstance(value, pd.DataFrame):
