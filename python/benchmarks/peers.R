@@ -50,7 +50,10 @@ while (length(line <- readLines(input, 1))) {
   set.seed(1)
   invisible(gc())
   started <- Sys.time()
-  estimate <- suppressWarnings(peers[[request[1]]](data, request[2]))
+  estimate <- tryCatch( # a draw on which a peer fails is left out of its mean
+    suppressWarnings(peers[[request[1]]](data, request[2])),
+    error = function(error) rep(NA, ncol(data$x) + 1)
+  )
   seconds <- as.numeric(Sys.time() - started, units = "secs")
   writeBin(as.numeric(estimate), file.path(request[3], "estimate"))
   cat(seconds, "\n")

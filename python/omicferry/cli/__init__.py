@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
+import atexit
+import gc
 import re
 import sys
 import warnings
@@ -72,3 +74,5 @@ def main() -> None:
     except (InputError, MissingExtra, MemoryError, OSError) as error:
         typer.echo(f"Error: {_in_option_terms(error)}", err=True)
         sys.exit(2)
+    finally:
+        atexit.register(gc.freeze)  # spares half a second of collecting garbage on the way out

@@ -14,7 +14,7 @@ from omicferry.moments import mean_and_error
 from omicferry.parallel import Workers
 from omicferry.solver.losses import STUDENT
 
-EVEN_PULL = 5.0  # the precision of a prior that the members' weights are equal
+EVEN_PULL = 2.0  # the precision of a prior that the members' weights are equal
 TARGET_ONLY = ("target lasso", "target refit", "target ridge")
 
 
