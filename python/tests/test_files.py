@@ -31,6 +31,7 @@ RESAVED = {
     "trailing column": CLEAN.replace("\n", ",\n"),
     "spaces": CLEAN.replace("liver,1", "liver ,1").replace(",", ", "),
     "NA": CLEAN.replace("0.125,", "0.125,NA"),
+    "commented header": "# made by a script\n#" + CLEAN,
     "totals": CLEAN + "Total,,4.625,-2.249\n",
 }
 
@@ -74,6 +75,7 @@ def test_rs_short_header(read):
         ("gene,a,b\n1-Mar,1,2\n1-Mar,3,4\n", "spreadsheet turned into a date"),
         ("gene,a,b\nTP53,1,2\nEGFR,3,low\nKRAS,3,4\n", "'b' holds 'low' in feature EGFR"),
         ("a,1.5,2.5\nb,0.5,1.5\n", "no header"),
+        ("g1,g2,note\na,1.5,2.5,\nb,3.5,4.5,\n", "one cell short"),
         ("", "no table"),
         (
             "#1.2\n9\t9\nName\tDescription\ta\tb\ne1\tA\t1\t2\n",
@@ -84,6 +86,23 @@ def test_rs_short_header(read):
 def test_faults_are_named(content, message, read):
     with pytest.raises(of.InputError, match=message):
         read(content)
+
+
+def test_cells_that_only_look_like_layout(read):
+    assert read("sample,note,g\na,x;y,1.5\nb,u;v,2.5\nc,p;q,3.5\n").note.tolist() == ["x;y", "u;v", "p;q"]
+    assert list(read("gene,a,b\nA,1,2\nB,3,4\nSum,1,1\n")) == ["sample", "A", "B", "Sum"]
+
+
+def test_numeric_ids_join_on_their_own_column(read):
+    data = "sample_id,g\n1,0.1\n2,0.2\n3,0.3\n"
+    assert read(data, ",sample_id,tissue\n1,3,c\n2,1,a\n3,2,b\n").tissue.tolist() == ["a", "b", "c"]
+    with pytest.raises(of.InputError, match="Both 'patient' and 'sample'"):
+        read(data, "patient,sample,tissue\n1,3,c\n2,1,a\n3,2,b\n")
+
+
+def test_donors_are_kept_whole_by_default(cli, table):
+    table.to_csv("data.csv", index=False)
+    assert "share a donor" in cli("fit data.csv --response y --domain tissue --target target --out out")
 
 
 def test_other_containers():

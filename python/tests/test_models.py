@@ -1,6 +1,7 @@
 """Saving and loading."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import omicferry as of
@@ -48,3 +49,21 @@ def test_newer_formats_and_unknown_classes_are_refused(change, message, model, t
     np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
     with pytest.raises(of.InputError, match=message):
         of.load(path)
+
+
+STORED = Path(__file__).parent / "stored" / "format-1"
+
+
+@pytest.mark.parametrize("name", ["trans-ptlr", "command-line", "classifier", "network"])
+def test_models_stored_in_format_1_predict_as_they_did(name):
+    model, row = of.load(STORED / f"{name}.npz"), pd.DataFrame([[0.5, 1, 0.25, 0.75]], columns=list("abcd"))
+    expected = json.loads((STORED / "expected.json").read_text())[name]
+    assert getattr(model, "decision_function", model.predict)(row)[0] == pytest.approx(expected)
+    assert not hasattr(model, "summary") or model.summary().notna().all(axis=None)
+
+
+def test_a_sweep_stored_in_format_1_opens_whole():
+    assert (
+        of.load(STORED / "sweep").table.mse.tolist()
+        == json.loads((STORED / "expected.json").read_text())["sweep"]
+    )

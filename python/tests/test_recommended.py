@@ -149,3 +149,13 @@ def test_two_cases_among_66_keep_their_labels(classes, cohorts):
     y[np.argmax(cohorts.y[:66])] = classes[0]
     with pytest.raises(of.InputError, match=r"65 of class .* and 1 of class"):
         model.fit(cohorts.X, y, sample_domain=domain)
+
+
+@given(st.integers(0, 1000))
+def test_unpenalised_features_are_not_shrunk(seed):
+    X, y, _ = draw("gaussian", 40, 10, seed)
+    model = estimator("gaussian", penalty_factor=[0, 0] + [np.inf] * 8).fit(X, y)
+    np.testing.assert_allclose(
+        [model.intercept_, *model.coef_[:2]], sm.OLS(y, sm.add_constant(X[:, :2])).fit().params
+    )
+    assert model.selected_features_ == ["x0", "x1"]

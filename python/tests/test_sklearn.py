@@ -6,7 +6,7 @@ import pytest
 import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -57,3 +57,11 @@ def test_target_folds_test_each_target_row_once_and_share_no_donor(n_splits, see
     assert sorted(np.concatenate([test for _, test in splits])) == list(np.flatnonzero(domain == "t"))
     for train, test in splits:
         assert list(train) == list(np.flatnonzero(~np.isin(donor, donor[test])))
+
+
+@pytest.mark.parametrize("estimator", [of.TransPtLR, of.TransferRegressor])
+def test_a_splitter_of_the_target_serves_every_step(estimator, cohorts):
+    model = estimator("target", cv=PredefinedSplit(np.arange(60) % 4), random_state=0)
+    assert set(model.fit(cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain).sources_) & set(
+        cohorts.transferable
+    )

@@ -62,7 +62,7 @@ class AuditInput:
             raise InputError("Give either `response`, or both `time` and `event`.")
         names = {"response": response, "time": time, "event": event}
         response, time, event = (dataset.name(name, option) for option, name in names.items())
-        domain, groups = dataset.domain_name(domain), dataset.groups_name(groups, patients_by_default=True)
+        domain, groups = dataset.domain_name(domain), dataset.groups_name(groups)
         if domain is None:
             raise InputError("`domain` must name the column of groups, such as ancestry.")
         if time is not None and event is not None:

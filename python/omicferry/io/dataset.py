@@ -1,5 +1,6 @@
 """From files and column names to the arrays of an analysis."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from omicferry.io.joining import as_text
 from omicferry.io.tables import ANNOTATION, Loaded, load_table
 from omicferry.outcomes import words
 from omicferry.preparation import TRANSFORMS, transformed
+
+_PEOPLE = re.compile(r"(patient|donor|subject|individual|participant)( ?id)?|subjid")
 
 
 @dataclass
@@ -54,17 +57,18 @@ class Dataset(Loaded):
             return self.file_column
         return self.name(column, "domain")
 
-    def groups_name(self, column: str | None, patients_by_default: bool = False) -> str | None:
-        """The column of groups. If none is asked for, those that barcodes name, or an audit's column of patients."""
+    def groups_name(self, column: str | None) -> str | None:
+        """The column of groups. By default, one of patients or donors, since ignoring it would leak."""
         if column is not None:
             return self.name(column, "groups")
-        found = self.patient_column
-        if found is None and patients_by_default:
-            found = next((name for name in self.table if words(name) in ("patient", "patient id")), None)
-        if found is None or self.table[found].is_unique or self.table[found].hasnans:
-            return None
-        self.notes.append(f"Rows that share a {found} stay in one fold.")
-        return found
+        for name in [name for name in self.table if _PEOPLE.fullmatch(words(name))]:
+            if not (people := as_text(self.table[name]).dropna()).is_unique:
+                if len(people) < len(self.table):  # an unknown donor is a group of one
+                    unknown = [f"row {k + 1}" for k in range(len(self.table))]
+                    self.table[name] = np.where(self.table[name].isna(), unknown, as_text(self.table[name]))
+                self.notes.append(f"Rows that share a {name} stay in one fold.")
+                return name
+        return None
 
     def labels(self, name: str | None, keep: Sequence[str | None] = ()) -> np.ndarray | None:
         """A column as text. `NA` means missing, unless it is among the labels to `keep`."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from omicferry.io.columns import is_identifier_name
+from omicferry.outcomes import words
 
 TCGA_PATIENT, GTEX_DONOR = r"^(TCGA-\w\w-\w{4})", r"^(GTEX-[^-]+)"
 TCGA_NORMAL = r"TCGA-\w\w-\w{4}-[12]\d"
@@ -41,6 +42,7 @@ class Match(NamedTuple):
     column: str
     ours: pd.Series
     theirs: pd.Series
+    rival: str | None = None  # a column that matches as well, but pairs the rows differently
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -68,8 +70,15 @@ def best_match(ids: pd.Series, sheet: pd.DataFrame) -> Match:
             theirs = rewrite_theirs(key).replace("", None)
             matches.append(Match(int(ours.isin(theirs.dropna()).sum()), rule, name, ours, theirs))
 
-    def merit(match: Match) -> tuple[bool, bool, bool, int]:
-        by_sample = match.rule not in ("patient", "donor")
-        return match.count > 0, by_sample, match.theirs.dropna().is_unique, match.count
+    def merit(match: Match) -> tuple[int, ...]:
+        by_sample, same_name = match.rule not in ("patient", "donor"), words(match.column) == words(ids.name)
+        named = not match.column.startswith("Unnamed: ")
+        return match.count > 0, by_sample, match.theirs.dropna().is_unique, same_name, named, match.count
 
-    return max(matches, key=merit)
+    best = max(matches, key=merit)
+    tied = [
+        m.column
+        for m in matches
+        if merit(m) == merit(best) and m.rule == best.rule and not m.theirs.equals(best.theirs)
+    ]
+    return best._replace(rival=tied[0] if tied and best.count else None)

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TextIO
 
 from omicferry.errors import InputError
+from omicferry.io.columns import is_identifier_name
+from omicferry.outcomes import words
 
 N_LINES = 60
 SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -42,15 +44,23 @@ def _filled(cells: list[str]) -> int:
 
 
 def _separator_and_width(lines: list[str]) -> tuple[str, int]:
-    """The first separator that splits most lines into the same number of cells, two at least."""
-    for needed in (0.6, 0.0):
-        for separator in SEPARATORS:
-            widths = Counter(len(cells) for cells in _split(lines[::-1], separator) if _filled(cells) > 1)
-            if widths and widths.total() > needed * len(lines):
-                width, count = widths.most_common(1)[0]
-                if count + 1 > needed * len(lines):
-                    return separator, width
-    return ",", 1
+    """The separator that splits the most lines alike, and into how many cells. A header may be one short."""
+    found = [(0, ",", 1)]
+    for separator in SEPARATORS:
+        widths = [len(cells) for cells in _split(lines, separator) if len(cells) > 1]
+        if widths and (separator != " " or len(found) == 1):
+            width, count = Counter(widths[::-1]).most_common(1)[0]
+            found.append((count + (widths[0] == width - 1), separator, width))
+    return max(found, key=lambda candidate: candidate[0])[1:]
+
+
+def _header_row(table: list[list[str]], width: int) -> int:
+    """The first row that is about as full as the data's; titles above it are sparser."""
+    most = max(map(_filled, table))
+    for k, cells in enumerate(table):
+        if len(cells) >= width - 1 and 2 * (_filled(cells) + (most == 2 and not cells[0])) > most:
+            return k
+    return len(table) - 1
 
 
 def _decimal_mark(rows: list[list[str]]) -> str:
@@ -81,18 +91,31 @@ def read_layout(path: Path) -> Layout:
         raise InputError(f"{path} is a web page, not a table. Download the file itself.")
     separator, width = _separator_and_width([lines[k] for k in body])
     table = _split([lines[k] for k in body], separator)
-    most = max(map(_filled, table))
-    first = next(
-        k
-        for k, cells in enumerate(table)
-        if (len(cells) >= width - 1 and 2 * _filled(cells) > most - (most == 2 and not cells[0]))
-        or k == len(table) - 1
+    first = _header_row(table, width)
+    header, cells, rows = body[first], table[first], table[first + 1 :]
+    above = (
+        _split([lines[header - 1].lstrip("# ")], separator)[0]
+        if header and lines[header - 1][0] == "#"
+        else []
     )
-    names, rows = [" ".join(name.split()) for name in table[first]], table[first + 1 :]
-    if len(names) == width - 1:  # R leaves out the row names' heading; otherwise rows end in a separator
-        names = ["", *names] if any(len(row) == width and row[-1].strip() for row in rows) else [*names, ""]
+    numbered = [any(NUMBER.fullmatch(cell.strip()) for cell in row[1:]) for row in (above, cells)]
+    if len(above) == width and numbered == [False, True]:  # the header itself starts with "#"
+        header, cells, rows = header - 1, above, table[first:]
+    names = [" ".join(name.split()) for name in cells]
+    if len(names) == width - 1:
+        names = _completed(names, rows, path)
     if 2 * sum(bool(re.fullmatch(r"-?\d*[.,]\d+", name)) for name in names) >= len(names):
-        raise InputError(
-            f"{path} has no header: line {body[first] + 1} holds numbers. Add a row of column names."
-        )
-    return Layout(lines[: body[first]], separator, _decimal_mark(rows), names, rows, body[first] + 1, width)
+        raise InputError(f"{path} has no header: line {header + 1} holds numbers. Add a row of column names.")
+    return Layout(lines[:header], separator, _decimal_mark(rows), names, rows, header + 1, width)
+
+
+def _completed(names: list[str], rows: list[list[str]], path: Path) -> list[str]:
+    """A header one cell short: R leaves out the row names' heading, and some programs end rows in a separator."""
+    if any(len(row) > len(names) and row[-1].strip() for row in rows):
+        return ["", *names]
+    if is_identifier_name(names[0]) or words(names[0]).startswith("gene"):
+        return [*names, ""]
+    raise InputError(
+        f"The header of {path} is one cell short, and its rows end in an empty cell, so it is unclear which "
+        "column has no name. Give every column a name."
+    )

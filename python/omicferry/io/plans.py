@@ -84,7 +84,7 @@ class Plan:
         return plan
 
     def job(self, dataset: Dataset) -> RegressionJob | AuditJob:
-        roles = [dataset.domain_name(self.domain), dataset.groups_name(self.groups, self.analysis == "audit")]
+        roles = [dataset.domain_name(self.domain), dataset.groups_name(self.groups)]
         if roles[0] is None:
             raise InputError("A sweep needs 'domain', the column of cohorts or groups.")
         labels = dataset.labels(roles[0], [*map(str, [*self.targets, *(self.sources or []), self.reference])])

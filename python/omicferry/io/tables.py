@@ -35,7 +35,6 @@ class Loaded:
     )  # columns that are no features by default, and why
     aliases: dict[str, str] = field(default_factory=dict)  # other ids of features
     file_column: str | None = None
-    patient_column: str | None = None
 
     def annotate(self, columns: pd.DataFrame) -> None:
         self.table = with_columns(self.table, columns, 1 + np.arange(columns.shape[1]))
@@ -173,6 +172,11 @@ def _join(loaded: Loaded, sheet: Opened, id: str | None) -> None:
             f"No sample of the data is in {sheet.name}. The data have ids such as {listing(loaded.table[own][:2])} "
             f"and columns such as {listing(loaded.table.columns[1:3])}; the sheet has {listing(rows.iloc[:2, 0])}."
         )
+    if match.rival:
+        raise InputError(
+            f"Both {match.column!r} and {match.rival!r} in {sheet.name} match the data's {own!r}. "
+            f"Name the right one {own!r}."
+        )
     needed = match.theirs[match.theirs.isin(match.ours.dropna())]
     if not needed.is_unique:
         repeated = listing(needed[needed.duplicated()].unique(), 3)
@@ -204,6 +208,5 @@ def _add_donors(loaded: Loaded, id: str | None) -> None:
     ids = canonical(as_text(loaded.table[own]).fillna(""))
     for name, pattern in (("patient", TCGA_PATIENT), ("donor", GTEX_DONOR)):
         found = ids.str.extract(pattern)[0]
-        if name not in loaded.table and not found.hasnans and not found.equals(ids):
-            loaded.annotate(found.to_frame(name))
-            loaded.patient_column = name
+        if name not in loaded.table and found.notna().mean() > 0.5 and not found.fillna(ids).equals(ids):
+            loaded.annotate(found.fillna(ids).to_frame(name))

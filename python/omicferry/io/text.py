@@ -177,5 +177,8 @@ def tidied(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
     suspects = table[first.isna() | (first.index == first.index[-1])]
     dropped = list(suspects.index[suspects.isna().all(axis=1)])
     if re.fullmatch(r"(grand )?totals?:?|sum|mean|average", str(first.iloc[-1]).lower()):
-        dropped.append(first.index[-1])
+        numbers = table.select_dtypes("number")
+        last, summaries = numbers.iloc[-1], (numbers[:-1].sum(), numbers[:-1].mean())
+        if any((np.isclose(last, summary, 1e-2, 1e-2) | last.isna()).all() for summary in summaries):
+            dropped.append(first.index[-1])
     return table.drop(index=dropped).reset_index(drop=True) if dropped else table

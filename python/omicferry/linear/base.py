@@ -48,7 +48,10 @@ class Training:
 
     def folds_of(self, rows: Ints, seed: int, strata: Ints | None = None) -> Folds:
         rng = np.random.default_rng([seed, len(rows)])
-        return make_folds(self.cv, rows, self.y[rows], self.groups_of(rows), rng, strata)
+        cv = self.cv
+        if hasattr(cv, "split") and not np.array_equal(rows, self.rows_of(0)):
+            cv = max(getattr(cv, "n_splits", 5), 2)  # a splitter is meant for the whole target
+        return make_folds(cv, rows, self.y[rows], self.groups_of(rows), rng, strata)
 
 
 def repeated_columns(X: Floats, penalty_factor: Floats) -> Mask:

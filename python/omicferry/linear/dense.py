@@ -74,14 +74,14 @@ def advise(pool: Pool, sources: list[Summary], weights: Floats, sizes: Floats | 
     )
 
 
-def advised_ridge(pool: Pool, target: Summary, sources: list[Summary], weights: Floats) -> Floats:
+def advised_ridge(pool: Pool, lanes: list[Summary], sources: list[Summary], weights: Floats) -> Floats:
     """Ridge on the target's rows in every lane, under a prior that leans towards the sources' fits."""
     groups, coef, sizes = pool.data.groups, [], None
     whole = advise(pool, sources, weights) if sources else Advice(np.zeros(len(pool.spread)), [], np.zeros(0))
-    for lane in range(pool.n_lanes):
-        advice, keep = whole, np.isin(target.rows, pool.in_lane(lane, target.rows))
+    for lane, target in enumerate(lanes):
+        advice = whole
         if lane and groups is not None and sources:  # the sources must not know the tested donors either
-            tested = groups[target.rows[~keep]]
+            tested = groups[np.setdiff1d(pool.target, target.rows)]
             masks = [~np.isin(groups[source.rows], tested) for source in sources]
             if not all(mask.all() for mask in masks):
                 left = [k for k, mask in enumerate(masks) if mask.sum() >= 2]
@@ -95,17 +95,14 @@ def advised_ridge(pool: Pool, target: Summary, sources: list[Summary], weights: 
                         weights[left],
                         whole.sizes,
                     )
-        rows, response, weight = target.rows[keep], target.response[keep], target.weight[keep]
-        columns, variances = pool.relevance(pool.correlations(rows, response, weight) + advice.correlations)
+        columns, variances = pool.relevance(target.correlations + advice.correlations)
         diagonal = np.zeros(len(pool.spread))
         diagonal[columns] = variances
         columns = np.flatnonzero(
             np.vstack([diagonal, *advice.directions]).any(axis=0) & (pool.unit_variance > 0)
         )
         parts = [diagonal[columns], *(direction[:, columns] for direction in advice.directions)]
-        lane_coef, _, fit = pool.ridge(
-            rows, response, weight, columns, parts, 0 if lane else N_UPDATES, sizes
-        )
+        lane_coef, _, fit = pool.ridge(*target[:3], columns, parts, 0 if lane else N_UPDATES, sizes)
         coef.append(lane_coef)
         sizes = fit.sizes
     return np.array(coef)

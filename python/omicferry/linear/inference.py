@@ -1,5 +1,7 @@
 """Debiased estimates with confidence intervals, from the target's rows and out-of-fold residuals."""
 
+from typing import Any
+
 import numpy as np
 from scipy import linalg, stats
 
@@ -9,7 +11,7 @@ from omicferry.parallel import stop_if_interrupted
 from omicferry.solver.losses import STUDENT
 
 
-def evidence_for_intervals(pool: Pool, coef: Floats, selected: Ints) -> dict[str, object]:
+def evidence_for_intervals(pool: Pool, coef: Floats, selected: Ints) -> dict[str, Any]:
     """What `debiased` needs, given each lane's coefficients. It holds cross-products, not the rows."""
     rows, linear = pool.out_of_fold(coef)
     response, weight, noise = pool.working(rows, linear)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicferry.arrays import Floats, Ints, Mask
+from omicferry.arrays import Floats, Ints
 from omicferry.folds import Folds, assign_folds
 from omicferry.linear.base import Training
 from omicferry.moments import column_moments
@@ -67,7 +67,7 @@ class Pool:
         assert factor is not None
         self.family, self.target = self.objective.family, self.data.rows_of(0)
         self.n_lanes = 1 + len(self.folds.train)
-        self.free = np.flatnonzero(factor == 0)
+        self.free = np.flatnonzero((factor == 0) & (self.spread > 0))
         # A prior variance of 1 on the standardised scale, in the features' own units; 0 if not in the prior.
         self.unit_variance = np.zeros(len(factor))
         usable = (factor > 0) & (self.spread > 0)
@@ -103,6 +103,24 @@ class Pool:
             return 0.0
         return best_constant(self.family, data.y[rows], data.offset[rows] + linear, data.weight[rows])
 
+    def fixed_terms(self, rows: Ints) -> Floats:
+        """The unpenalised features, then an indicator for each cohort's intercept."""
+        cohort = self.cohort_index(rows)
+        indicators = cohort[:, None] == np.arange((cohort.max() + 1) * self.objective.fit_intercept)
+        return np.column_stack([self.data.X[rows[:, None], self.free] / self.spread[self.free], indicators])
+
+    def fit_fixed_terms(self, rows: Ints, linear: Floats) -> tuple[Floats, Floats]:
+        """Given the penalised part of one cohort's fit: the unpenalised coefficients, and the whole fit."""
+        fixed, fitted = self.fixed_terms(rows), linear + self.constant(rows, linear)
+        found: Floats = np.zeros(0)
+        for _ in range(10 if len(self.free) else 0):
+            response, weight, _ = self.working(rows, fitted)
+            found = np.linalg.lstsq(fixed * np.sqrt(weight)[:, None], (response - linear) * np.sqrt(weight))[
+                0
+            ]
+            fitted = linear + fixed @ found
+        return found[: len(self.free)] / self.spread[self.free], fitted
+
     def working(self, rows: Ints, linear: Floats, noise: Noise | None = None) -> tuple[Floats, Floats, Noise]:
         """A least-squares response and weights near a fit, under `noise` or the residuals' own law."""
         y, offset, weight = self.data.y[rows], self.data.offset[rows], self.data.weight[rows]
@@ -135,18 +153,14 @@ class Pool:
         sizes: Floats | None = None,
     ) -> tuple[Floats, Floats, Ridge]:
         """`bayes_ridge` on some columns. Returns coefficients for all features, and the fitted values."""
-        X, cohort = self.data.X, self.cohort_index(rows)
-        indicators: Mask = cohort[:, None] == np.arange((cohort.max() + 1) * self.objective.fit_intercept)
-        fixed = np.column_stack(
-            [X[rows[:, None], self.free] / self.spread[self.free].clip(1e-300), indicators]
-        )
+        X, fixed = self.data.X, self.fixed_terms(rows)
         chosen = X[rows] if len(columns) == X.shape[1] else np.take(X[rows], columns, axis=1)
         fit = bayes_ridge(
             chosen, fixed, response, weight, self.data.weight[rows].sum(), parts, n_updates, sizes
         )
         coef = np.zeros(X.shape[1])
         coef[columns] = fit.coef
-        coef[self.free] = fit.fixed_coef[: len(self.free)] / self.spread[self.free].clip(1e-300)
+        coef[self.free] = fit.fixed_coef[: len(self.free)] / self.spread[self.free]
         return coef, chosen @ fit.coef + fixed @ fit.fixed_coef, fit
 
     def correlations(self, rows: Ints, response: Floats, weight: Floats) -> Floats:

@@ -21,6 +21,8 @@ from omicferry.linear.pool import Pool, pooled_folds
 from omicferry.parallel import Workers, blas_threads
 from omicferry.solver.losses import MAX_ETA, STUDENT
 
+MIN_ROWS_FOR_INTERVALS = 10
+
 
 class BlendedModel(LinearModel):
     __metadata_request__fit: ClassVar = {"sample_domain": True, "groups": True}
@@ -106,6 +108,8 @@ class BlendedModel(LinearModel):
         """
         check_is_fitted(self)
         check_range(0.001, 0.999999, level=level)
+        if self.evidence_["n_rows"] < MIN_ROWS_FOR_INTERVALS:
+            raise InputError(f"Intervals need at least {MIN_ROWS_FOR_INTERVALS} rows of the target.")
         names, wanted = self._feature_labels, np.arange(self.n_features_in_)
         if features is not None:
             known, asked = names.tolist(), np.array(features, dtype=object, ndmin=1)
