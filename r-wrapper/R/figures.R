@@ -14,8 +14,8 @@ as_cloud <- function(wide) data.frame(label = rep(names(wide), each = nrow(wide)
 
 fit_figure <- function(fit, which) {
   available <- c(
-    sources = NROW(fit[["source_report"]]) > 0, cv = !is.null(fit[["cv_results"]]), coefficients = any(fit[["coef"]] != 0),
-    residuals = is.null(fit[["classes"]])
+    sources = NROW(fit[["source_report"]]) > 0, cv = !is.null(fit[["cv_results"]]),
+    coefficients = any(fit[["coef"]] != 0), residuals = is.null(fit[["classes"]])
   )
   which <- match.arg(which %||% names(which(available))[1], names(available))
   if (!available[[which]]) abort("This fit has no ", which, " to plot.")

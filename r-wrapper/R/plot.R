@@ -56,7 +56,8 @@ draw_base_curves <- function(figure, ...) {
   graphics::segments(points$x, points$low, y1 = points$high, col = colours[1])
   styles <- seq_along(figure$curves)
   for (k in styles) graphics::lines(figure$curves[[k]], col = colours[k + 1], lty = k)
-  graphics::legend("topleft", names(figure$curves), col = colours[styles + 1], lty = styles, bty = "n")
+  graphics::legend("bottomleft", names(figure$curves), col = colours[styles + 1], lty = styles, bty = "n",
+                   inset = c(0, 1), horiz = TRUE, xpd = TRUE)
 }
 
 draw_ggplot <- function(figure) {
