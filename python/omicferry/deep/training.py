@@ -11,8 +11,8 @@ from omicferry.deep.network import Layers
 from omicferry.errors import DivergenceError
 from omicferry.parallel import stop_if_interrupted
 
-# Rows and steps are padded to a few sizes, so that other folds and seeds reuse the compiled loop.
-STEPS_PER_CALL, MIN_ROWS = 2048, 1024
+# Steps, rows and features are padded to a few sizes, so that other folds and seeds reuse the compiled loop.
+STEPS_PER_CALL, MIN_ROWS, FEATURE_STEP = 2048, 1024, 50
 DIVERGED_LOSS = 1e3  # the losses start near 1
 _tracing = threading.Lock()
 
@@ -61,7 +61,12 @@ def train(
             [batches, shuffled_batches(np.arange(n_rows, len(X)), n_steps, recipe.batch_size, rng)]
         )
     rates = recipe.learning_rate / (1 + recipe.lr_decay * (np.arange(n_steps) * recipe.batch_size // n_rows))
-    return take_steps(loss, layers, X, y, batches, rates, rng.integers(2**32, size=n_steps), recipe)
+    keys, n_features = rng.integers(2**32, size=n_steps), X.shape[1]
+    # Zero features with zero weights stay zero. An autoencoder would have to reconstruct them.
+    extra = 0 if loss == "denoising" else -n_features % FEATURE_STEP
+    layers, X = [np.pad(layers[0], ((0, extra), (0, 0))), *layers[1:]], np.pad(X, ((0, 0), (0, extra)))
+    first, *others = take_steps(loss, layers, X, y, batches, rates, keys, recipe)
+    return [first[:n_features], *others]
 
 
 def take_steps(
