@@ -82,7 +82,9 @@ def decode(form: Any, arrays: Mapping[str, Any]) -> Any:
         case {"dict": pairs}:
             return dict(decode(pairs, arrays))
         case {"table": columns}:
-            return pd.DataFrame(decode(columns, arrays))
+            return pd.DataFrame(
+                {name: pd.Series(cells, dtype=cells.dtype) for name, cells in decode(columns, arrays).items()}
+            )
         case {"indexed": table}:
             flat = decode(table, arrays)
             return flat.set_index(flat.columns[0])

@@ -151,7 +151,6 @@ def _parse_any(path: Path, layout: Layout, names: list[str], is_text: list[bool]
                 name: MISSING if text else [*MISSING, "NA"] for name, text in zip(names, is_text, strict=True)
             },
             keep_default_na=False,
-            float_precision="round_trip",
             low_memory=False,
         )
 
