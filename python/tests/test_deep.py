@@ -27,12 +27,12 @@ def plain_loss(name, layers, X, y):
     penalty = sum(RECIPE.l1 * np.abs(W).sum() + RECIPE.l2 * (W**2).sum() for W in layers[::2])
     if name == "denoising":
         return np.mean((output - X) ** 2) + penalty
-    entropy = -log_softmax(output, axis=1)[np.arange(len(y)), y].mean()
+    entropy = -log_softmax(output, axis=1)[np.arange(len(y)), y]
     if name == "cross_entropy":
-        return entropy + penalty
+        return entropy.mean() + penalty
     distance = np.linalg.norm(hidden[:3] - hidden[3:], axis=1)
     contrast = 0.5 * np.where(y[:3] == y[3:], distance**2, np.maximum(RECIPE.margin - distance, 0) ** 2)
-    return (1 - RECIPE.gamma) * entropy + RECIPE.gamma * contrast.mean() + penalty
+    return (1 - RECIPE.gamma) * entropy[:3].mean() + RECIPE.gamma * contrast.mean() + penalty
 
 
 def numerical_gradient(loss, values):

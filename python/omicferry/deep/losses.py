@@ -31,16 +31,16 @@ def _drop(values: Tensor, rate: Tensor, key: Tensor, layer: int) -> Tensor:
 
 
 def _classify(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> tuple[Tensor, Tensor]:
-    """Mean cross-entropy, and the last hidden layer before dropout."""
+    """Each row's cross-entropy, and the last hidden layer before dropout."""
     for k in range(0, len(layers) - 2, 2):
         embedding = tf.nn.relu(x @ layers[k] + layers[k + 1])
         x = _drop(embedding, knobs.dropout, key, k)
     log_odds = tf.reduce_sum(x * (layers[-2][:, 1] - layers[-2][:, 0]), 1) + layers[-1][1] - layers[-1][0]
-    return tf.reduce_mean(tf.nn.softplus(log_odds) - y * log_odds), embedding
+    return tf.nn.softplus(log_odds) - y * log_odds, embedding
 
 
 def cross_entropy(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> Tensor:
-    return _classify(layers, x, y, knobs, key)[0]
+    return tf.reduce_mean(_classify(layers, x, y, knobs, key)[0])
 
 
 def denoising(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> Tensor:
@@ -52,8 +52,9 @@ def denoising(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Ten
 
 
 def ccsa(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> Tensor:
-    """Cross-entropy plus semantic alignment. The batch's halves pair source rows with target rows."""
-    classification, embedding = _classify(layers, x, y, knobs, key)
+    """The source's cross-entropy plus alignment. The batch's halves pair source rows with target rows."""
+    entropies, embedding = _classify(layers, x, y, knobs, key)
+    classification = tf.reduce_mean(tf.split(entropies, 2)[0])  # the few target rows would be memorised
     squared = tf.reduce_sum(tf.square(tf.subtract(*tf.split(embedding, 2))), 1)
     shortfall = tf.nn.relu(knobs.margin - tf.sqrt(squared + 1e-12))
     contrast = 0.5 * tf.reduce_mean(tf.where(tf.equal(*tf.split(y, 2)), squared, tf.square(shortfall)))
