@@ -59,11 +59,11 @@ def check_unique(names: Sequence[Any], what: str) -> None:
 
 def column_names(X: Any) -> np.ndarray | None:
     """A table's column names, if they are text."""
-    names = list(getattr(X, "columns", []))
-    if not names or not all(isinstance(name, str) for name in names):
+    names = np.array(getattr(X, "columns", []), dtype=object)
+    if pd.api.types.infer_dtype(names, skipna=False) != "string" or not len(names):
         return None
-    check_unique(names, "Feature names")
-    return np.array(names, dtype=object)
+    check_unique(names.tolist(), "Feature names")
+    return names
 
 
 def name_or_number(names: np.ndarray | None, n_features: int) -> np.ndarray:
@@ -74,7 +74,7 @@ def as_matrix(X: Any, allow_missing: bool = False) -> Floats:
     """`X` as a read-only, C-ordered float64 array. It is copied only if it is something else."""
     table = X if isinstance(X, pd.DataFrame) else None
     if table is not None:
-        for dtype in set(table.dtypes):
+        for dtype in table.dtypes.unique():
             if not pd.api.types.is_numeric_dtype(dtype):
                 _check_numbers(table.loc[:, (table.dtypes == dtype).to_numpy()])
         X = table.to_numpy(dtype=float, na_value=np.nan)
@@ -109,7 +109,7 @@ def _check_numbers(table: pd.DataFrame) -> None:
 
 def select_features(X: Any, names: Any) -> Any:
     """The columns of a table that a model was fitted on, in the model's order."""
-    given = list(getattr(X, "columns", []))
+    given = np.array(getattr(X, "columns", []), dtype=object).tolist()
     if names is None or not any(isinstance(name, str) for name in given) or given == list(names):
         return X
     present = set(given)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from omicferry.arrays import Floats, Ints
 from omicferry.checks import as_labels, as_matrix, column_names, encode_groups, find_label, name_or_number
-from omicferry.errors import InputError, counted, listing, position
+from omicferry.errors import InputError, counted, listing, position, warn
 from omicferry.preparation import fill, observed_means, usable_rows
 
 
@@ -32,6 +32,10 @@ class Study:
             groups=groups,
             samples=self.samples[rows],
         )
+
+    def warn_of_notes(self) -> None:
+        if self.notes:
+            warn(" ".join(self.notes))
 
     def imputed(self) -> "Study":
         """With column means for missing cells, for descriptions that hold no rows out."""

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import omicferry as of
@@ -84,3 +85,12 @@ def test_simulate_regression(cli):
     expected = of.simulate.regression(n_features=40, random_state=2)
     np.testing.assert_allclose(pd.read_csv("sim.csv").y, expected.y)
     np.testing.assert_allclose(pd.read_csv("sim_truth.csv").coef, expected.coef)
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet"])
+def test_labels_that_look_like_numbers_keep_their_spelling(cli, table, name):
+    codes = {"target": "1.10", "source_1": "1.1", "source_2": "01", "source_3": "1"}
+    coded = table.assign(tissue=table.tissue.map(codes))
+    getattr(coded, f"to_{Path(name).suffix[1:]}")(name, index=False)
+    cli(f"fit {name} --response y --domain tissue --target 1.10 --method naive-trans-pnlr --out out")
+    assert pd.read_csv("out/sources.csv", dtype=str).source.tolist() == ["1.1", "01", "1"]

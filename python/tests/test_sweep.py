@@ -125,3 +125,19 @@ def test_audits_over_cancers_endpoints_and_years(tmp_path):
     assert result.summary["mean"].min() > 0.85
     of.write_report(result, tmp_path / "page.html")
     assert "Mean AUROC over 3 tasks" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("analysis", ["fit", "compare"])
+def test_each_task_says_which_rows_it_left_out(table, analysis):
+    table.loc[:2, "y"] = np.nan
+    result = of.sweep(
+        table, **PLAN | {"responses": ["y", "g1"], "methods": "pnlr"}, exclude="y", analysis=analysis
+    )
+    assert result.warnings.to_numpy().tolist() == [["y", "target", "Left out 3 rows with no response."]]
+    assert "In 1 of the tasks: Left out 3 rows with no response." in result.notes
+
+
+def test_named_sources_alone_lend(table):
+    settings = PLAN | {"responses": "y", "methods": "naive-trans-pnlr", "analysis": "fit"}
+    subset = table[table.tissue.isin(["target", "source_2"])]
+    assert of.sweep(table, sources="source_2", **settings).table.equals(of.sweep(subset, **settings).table)

@@ -43,7 +43,7 @@ assemble_tasks <- function(table, domain = "ancestry", targets = "AA", reference
 #' @param progress Show progress.
 #' @param aurocs A list of audits, or a data frame with a row per task and a column per experiment.
 #' @param min_baseline Keep the tasks whose mixture0 AUROC is above this.
-#' @return A list with `summary` and `tests`; a sweep also has the tidy `table` and `failures`.
+#' @return A list with `summary` and `tests`; a sweep also has the tidy `table`, `failures` and `warnings`.
 #' @examples
 #' cars <- transform(mtcars, am = c("automatic", "manual")[am + 1])
 #' sweep_tasks(cars, responses = c("mpg", "hp"), domain = "am", targets = "manual", seed = 1)

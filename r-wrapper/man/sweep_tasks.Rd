@@ -44,7 +44,7 @@ summarise_audits(aurocs, min_baseline = 0.65)
 \item{min_baseline}{Keep the tasks whose mixture0 AUROC is above this.}
 }
 \value{
-A list with \code{summary} and \code{tests}; a sweep also has the tidy \code{table} and \code{failures}.
+A list with \code{summary} and \code{tests}; a sweep also has the tidy \code{table}, \code{failures} and \code{warnings}.
 }
 \description{
 \code{sweep_tasks()} runs many tasks, stores each as it finishes, and resumes after an interruption.

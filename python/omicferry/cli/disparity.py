@@ -49,7 +49,7 @@ def audit(
     from omicferry.report.findings import of_audit
 
     claim_folder(out, overwrite)
-    dataset = Dataset.read(data, samples, id)
+    dataset = Dataset.read(data, samples, id, [domain, groups])
     outcome = response, time, event, years, time_unit
     given = AuditInput.select(
         dataset, domain, target, reference, groups, *outcome, o.names(features), o.names(exclude), transform

@@ -44,7 +44,7 @@ def fit(
 
     model = named_model(method, family).set_params(random_state=seed, n_jobs=jobs)
     claim_folder(out, overwrite)
-    dataset = Dataset.read(data, samples, id)
+    dataset = Dataset.read(data, samples, id, [domain, groups])
     chosen = (
         o.names(sources),
         o.names(features),
@@ -135,7 +135,7 @@ def compare(
     from omicferry.report.findings import of_comparison
 
     claim_folder(out, overwrite)
-    dataset = Dataset.read(data, samples, id)
+    dataset = Dataset.read(data, samples, id, [domain, groups])
     chosen = o.names(sources), o.names(features), o.names(exclude), transform, raw_response
     given = RegressionInput.select(dataset, response, domain, o.names(target), groups, *chosen)
     o.say(quiet, *dataset.notes)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from omicferry.arrays import Floats, Mask
 from omicferry.checks import as_seed, check_choice, check_range, recorded_seed
-from omicferry.errors import InputError, one_warning_per_cause, warn
+from omicferry.errors import InputError, one_warning_per_cause
 from omicferry.evaluation.audit_result import Audit, summarise_scores
 from omicferry.evaluation.experiments import EXPERIMENTS, Runner, build_models, choose_experiments
 from omicferry.evaluation.preprocessing import SELECTIONS
-from omicferry.folds import assign_folds, count_units
+from omicferry.folds import assign_folds
 from omicferry.parallel import Workers
 from omicferry.sharing import sharing
 from omicferry.study import Study, read_two_groups
@@ -80,7 +80,7 @@ def audit(
     models = build_models(estimator)
     names = choose_experiments(experiments, models)
     if np.isnan(study.X.sum()):
-        warn(" ".join(study.notes))
+        study.warn_of_notes()
 
     runner = Runner(study, in_target, models, select, n_features, seed)
     needed = list(dict.fromkeys(EXPERIMENTS[name].model for name in names if name in EXPERIMENTS))
@@ -99,10 +99,9 @@ def class_counts(study: Study, target: Any, reference: Any, n_folds: int) -> pd.
         np.sum(cells, axis=2), pd.Index([target, reference], name="group"), ["positive", "negative"]
     )
     groups = np.arange(len(study.y)) if study.groups is None else study.groups
-    patients = np.array([[count_units(0, groups[cell]) for cell in row] for row in cells])
-    if ((patients > 0) & (patients < n_folds)).any() or not (
-        patients.any(axis=0).all() and patients.any(axis=1).all()
-    ):
+    patients = np.array([[len(np.unique(groups[cell])) for cell in row] for row in cells])
+    lacks_class_or_group = not (patients.any(axis=0).all() and patients.any(axis=1).all())
+    if lacks_class_or_group or ((patients > 0) & (patients < n_folds)).any():
         found = "; ".join(
             f"{label} has {a} positive and {b} negative"
             for label, (a, b) in zip(counts.index, patients, strict=True)
@@ -137,4 +136,4 @@ def _out_of_fold_scores(
     scores = {name: np.full((repeats, len(study.y)), np.nan) for name in models}
     for (name, which, *_), (rows, values) in zip(tasks, workers.map(run, tasks), strict=True):
         scores[name][which, rows] = values
-    return dict(scores)
+    return scores

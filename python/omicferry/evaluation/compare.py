@@ -8,7 +8,7 @@ import pandas as pd
 
 from omicferry.arrays import Floats, Ints
 from omicferry.checks import as_seed, as_vector, check_range, encode_cohorts, find_label, recorded_seed
-from omicferry.errors import InputError, one_warning_per_cause, warn
+from omicferry.errors import InputError, one_warning_per_cause
 from omicferry.evaluation.across import regression_tests
 from omicferry.evaluation.fitting import fit_study
 from omicferry.evaluation.methods import resolve_methods, seeded
@@ -116,8 +116,7 @@ def compare(
     splits = [
         (label, *split) for label in targets for split in target_splits(study, label, sources, cv, seed)
     ]
-    for note in study.notes:
-        warn(note)
+    study.warn_of_notes()
 
     def run(task: tuple[tuple[Any, int, Ints, Ints], Any]) -> tuple[Floats, pd.DataFrame | None]:
         (label, _, train, test), estimator = task

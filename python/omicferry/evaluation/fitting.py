@@ -23,12 +23,11 @@ def fit_study(model: Any, study: Study, target: Any) -> tuple[np.ndarray, Floats
     if not borrows(model):
         study, cohort = study.subset(cohort == 0), cohort[cohort == 0]
     values, usable, means = impute_by_cohort(study.X, cohort)
-    X, y = (
-        pd.DataFrame(values, columns=study.features[usable], copy=False),
-        study.y if is_classifier(model) else as_vector("y", study.y, len(values)),
-    )
+    X = pd.DataFrame(values, columns=pd.Index(study.features[usable], dtype=object), copy=False)
+    y = study.y if is_classifier(model) else as_vector("y", study.y, len(values))
     if borrows(model):
-        model.set_params(target=target).fit(X, y, sample_domain=study.domain, groups=study.groups)
+        model.target = target
+        model.fit(X, y, sample_domain=study.domain, groups=study.groups)
     else:
         model.fit(X, y, **({"groups": study.groups} if isinstance(model, PNLR) else {}))
     return usable, means

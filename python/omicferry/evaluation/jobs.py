@@ -1,5 +1,6 @@
 """The kinds of sweep. A job holds the data once, lists its tasks, and runs any one of them."""
 
+from copy import copy
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -13,9 +14,15 @@ from omicferry.evaluation.compare import compare
 from omicferry.evaluation.fitting import fit_study
 from omicferry.evaluation.methods import borrows, named_model, seeded
 from omicferry.evaluation.tasks import cancer_rows, task_labels
-from omicferry.study import Study, read_study
+from omicferry.study import read_study
 
 Task = dict[str, Any]
+Columns = dict[str, list[Any]]
+INTERCEPT = "(intercept)"
+
+
+def _columns(summary: pd.DataFrame) -> Columns:
+    return summary.reset_index().to_dict("list")
 
 
 @dataclass
@@ -37,67 +44,51 @@ class RegressionJob:
 
     def __post_init__(self) -> None:
         self.tasks = [{"response": r, "target": t} for r, t in product(self.responses, self.targets)]
-        self._studies: dict[Any, Study] = {}
+        self._names = pd.Index(self.columns, dtype=object)
+        self._rows = pd.Series(self.domain).groupby(self.domain).indices
+        self._models = {name: seeded(named_model(name), self.seed) for name in self.methods}
+        for model in self._models.values():
+            model.set_params(cv=self.folds, **({"progress": False} if borrows(model) else {}))
 
-    def _study(self, target: str, lenders: bool) -> Study:
-        """The usable rows for a target, checked once for all responses."""
-        cohorts = [target] if not lenders else None if self.sources is None else [target, *self.sources]
-        study = self._studies.get(key := str(cohorts))
-        if study is None:
-            X = pd.DataFrame(
-                self.values[:, : self.n_features], columns=self.columns[: self.n_features], copy=False
-            )
-            study = read_study(X, np.zeros(len(X)), self.domain, self.groups, cohorts)
-            self._studies = {key: study} if cohorts and lenders else self._studies | {key: study}
-        return study
-
-    def _for_response(self, task: Task, lenders: bool) -> Study:
-        study, column = self._study(task["target"], lenders), self.columns.index(task["response"])
-        others, y = np.flatnonzero(np.arange(self.n_features) != column), self.values[study.samples, column]
-        study = Study(
-            np.take(study.X, others, axis=1),
-            y,
-            study.domain,
-            study.groups,
-            study.samples,
-            study.features[others],
-            [],
-        )
-        return study.subset(~np.isnan(y)) if np.isnan(y).any() else study
-
-    def run(self, task: Task) -> pd.DataFrame:
-        if self.analysis == "fit":
-            return pd.concat([self._fit(task, method) for method in self.methods])
-        study = self._for_response(task, True)
-        X = pd.DataFrame(study.X, columns=study.features, copy=False)
-        settings: dict[str, Any] = {
-            "groups": study.groups,
-            "methods": self.methods,
-            "cv": self.folds,
-            "random_state": self.seed,
+    def _data(self, task: Task, lenders: bool) -> dict[str, Any]:
+        """The arguments of a single call, with the target's rows and, if `lenders`, the sources'."""
+        rows = np.arange(len(self.values))
+        if not lenders or self.sources is not None:
+            cohorts = {task["target"], *(self.sources or () if lenders else ())}
+            rows = np.sort(np.concatenate([self._rows[cohort] for cohort in cohorts]))
+        column = self._names.get_loc(task["response"])
+        others = np.flatnonzero(np.arange(self.n_features) != column)
+        return {
+            "X": pd.DataFrame(self.values[np.ix_(rows, others)], columns=self._names[others], copy=False),
+            "y": self.values[rows, column],
+            "sample_domain": self.domain[rows],
+            "groups": None if self.groups is None else self.groups[rows],
         }
-        return compare(
-            X, study.y, sample_domain=study.domain, target=task["target"], progress=False, **settings
-        ).summary.reset_index()
 
-    def _fit(self, task: Task, method: str) -> pd.DataFrame:
-        model = seeded(named_model(method), self.seed).set_params(cv=self.folds)
-        if borrows(model):
-            model.set_params(progress=False)
-        fit_study(model, self._for_response(task, borrows(model)), task["target"])
-        names = model.feature_names_in_[model.coef_ != 0]
-        return pd.DataFrame(
-            {
-                "method": method,
-                "feature": [INTERCEPT, *names],
-                "estimate": [model.intercept_, *model.coef_[model.coef_ != 0]],
-                "selected": [False, *pd.Index(names).isin(model.selected_features_)],
-                "sources_used": len(getattr(model, "sources_", [])),
-            }
+    def run(self, task: Task) -> Columns:
+        if self.analysis == "fit":
+            fits = [self._fit(task, method) for method in self.methods]
+            return {name: [cell for fit in fits for cell in fit[name]] for name in fits[0]}
+        data, target = self._data(task, True), task["target"]
+        result = compare(
+            **data, target=target, methods=self.methods, cv=self.folds, random_state=self.seed, progress=False
         )
+        return _columns(result.summary)
 
-
-INTERCEPT = "(intercept)"
+    def _fit(self, task: Task, method: str) -> Columns:
+        model = copy(self._models[method])
+        study = read_study(**self._data(task, borrows(model)))
+        study.warn_of_notes()
+        fit_study(model, study, task["target"])
+        used = model.coef_ != 0
+        names, selected = [INTERCEPT, *model.feature_names_in_[used]], set(model.selected_features_)
+        return {
+            "method": [method] * len(names),
+            "feature": names,
+            "estimate": [model.intercept_, *model.coef_[used].tolist()],
+            "selected": [name in selected for name in names],
+            "sources_used": [len(getattr(model, "sources_", []))] * len(names),
+        }
 
 
 @dataclass
@@ -114,9 +105,9 @@ class AuditJob:
     tasks: list[Task]
     settings: dict[str, Any]  # for `audit`
 
-    def run(self, task: Task) -> pd.DataFrame:
+    def run(self, task: Task) -> Columns:
         rows = cancer_rows(self.clinical, self.cancer, self.cancers)[task["cancer"]]
-        return audit(
+        result = audit(
             pd.DataFrame(self.values[rows], columns=self.features, copy=False),
             task_labels(self.clinical[rows], task["endpoint"], task["years"]),
             sample_domain=self.domain[rows],
@@ -124,4 +115,5 @@ class AuditJob:
             groups=None if self.groups is None else self.groups[rows],
             progress=False,
             **self.settings,
-        ).summary.reset_index()
+        )
+        return _columns(result.summary)

@@ -45,7 +45,7 @@ def resolve_methods(methods: Any) -> dict[str, Any]:
 
 
 def borrows(estimator: Any) -> bool:
-    return "target" in estimator.get_params(deep=False)
+    return hasattr(estimator, "target")
 
 
 def seeded(estimator: Any, seed: int | None) -> Any:

@@ -1,5 +1,6 @@
 """Run a job's tasks here or on a cluster, and summarise them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,14 +12,14 @@ from joblib import Parallel, delayed, parallel_config
 
 from omicferry.errors import InputError, MissingExtra, one_warning_per_cause
 from omicferry.evaluation.across import AuditSummary, regression_tests, summarise_audits
-from omicferry.evaluation.jobs import INTERCEPT, Task
+from omicferry.evaluation.jobs import INTERCEPT, Columns, Task
 
 CONNECT_SECONDS = 20
 
 
 class Outcome(NamedTuple):
     task: Task
-    columns: dict[str, list[Any]]  # empty if it failed
+    columns: Columns  # empty if it failed
     error: str | None
     warnings: list[str]
 
@@ -27,13 +28,13 @@ def run_task(job: Any, number: int) -> tuple[int, Outcome]:
     task, warnings = job.tasks[number], []
     try:
         with one_warning_per_cause(lambda message, _: warnings.append(message)):
-            table = job.run(task)
+            columns = job.run(task)
     except MissingExtra:
         raise
     except Exception as error:  # one task's failure must not end the others
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return number, Outcome(task, {}, cause, [])
-    return number, Outcome(task, {name: column.tolist() for name, column in table.items()}, None, warnings)
+    return number, Outcome(task, columns, None, warnings)
 
 
 def run_tasks(
@@ -48,9 +49,10 @@ def run_tasks(
             stack.enter_context(
                 parallel_config("dask", n_jobs=-1, scatter=[job], wait_for_workers_timeout=3600)
             )
-        yield from Parallel(
-            return_as="generator_unordered", batch_size=1, pre_dispatch="all" if scheduler else "2*n_jobs"
-        )(delayed(run_task)(job, number) for number in numbers)
+        # Local workers receive the job with each batch, so tasks of milliseconds travel together.
+        dispatch = {"batch_size": 1, "pre_dispatch": "all"} if scheduler else {}
+        run = Parallel(return_as="generator_unordered", **dispatch)
+        yield from run(delayed(run_task)(job, number) for number in numbers)
 
 
 def _connect(address: str) -> Any:
@@ -74,8 +76,8 @@ class Sweep:
         The tidy results: the task's keys, then a row per method, experiment or non-zero coefficient.
     summary, tests : DataFrame
         The papers' summaries and Wilcoxon tests across tasks.
-    failures : DataFrame
-        The tasks that failed, each with its `error`.
+    failures, warnings : DataFrame
+        The tasks that failed, each with its `error`; and each task's `warning`s, such as rows left out.
     analysis, n_tasks, notes, settings
         The kind of sweep, its size, what was read or warned of, and the plan.
     """
@@ -84,6 +86,7 @@ class Sweep:
     summary: pd.DataFrame
     tests: pd.DataFrame
     failures: pd.DataFrame
+    warnings: pd.DataFrame
     analysis: str
     n_tasks: int
     notes: list[str]
@@ -93,19 +96,21 @@ class Sweep:
     def collect(
         cls, outcomes: list[Outcome], n_tasks: int, notes: list[str], settings: dict[str, Any]
     ) -> "Sweep":
-        parts = [
-            pd.DataFrame(outcome.task | outcome.columns) for outcome in outcomes if outcome.error is None
-        ]
-        failures = pd.DataFrame(
-            [o.task | {"error": o.error} for o in outcomes if o.error is not None] or {"error": []}
-        )
-        warned = pd.Series(
-            [message for outcome in outcomes for message in outcome.warnings], dtype=object
-        ).value_counts()
-        notes = [*notes, *(f"In {count:,} of the tasks: {message}" for message, count in warned[:5].items())]
-        table, nothing = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(), pd.DataFrame()
-        result = cls(table, nothing, nothing, failures, settings["analysis"], n_tasks, notes, settings)
-        if parts:
+        cells: Columns = defaultdict(list)
+        for task, columns, *_ in (outcome for outcome in outcomes if outcome.error is None):
+            n_rows = len(next(iter(columns.values())))
+            for name, column in ({key: [value] * n_rows for key, value in task.items()} | columns).items():
+                cells[name] += column
+        failed = [o.task | {"error": o.error} for o in outcomes if o.error is not None]
+        warned = [o.task | {"warning": message} for o in outcomes for message in o.warnings]
+        failures, warnings = pd.DataFrame(failed or {"error": []}), pd.DataFrame(warned or {"warning": []})
+        counts = warnings.warning.value_counts()
+        notes = [*notes, *(f"In {count:,} of the tasks: {text}" for text, count in counts.iloc[:5].items())]
+        if len(counts) > 5:
+            notes.append(f"The table of warnings has {counts.iloc[5:].sum():,} more.")
+        tables = pd.DataFrame(cells), pd.DataFrame(), pd.DataFrame(), failures, warnings
+        result = cls(*tables, settings["analysis"], n_tasks, notes, settings)
+        if cells:
             result._summarise()
         return result
 

@@ -12,6 +12,7 @@ import pandas as pd
 from omicferry.errors import InputError, counted, listing, not_found
 from omicferry.outcomes import is_outcome_name, words
 
+Labels = Sequence[str | None]  # the columns that the user named as ids, cohorts or groups
 _IDENTIFIER = re.compile(
     r"(unnamed \d+|index|row ?names?|row|barcode|geo accession|(.* )?(id|identifier|barcode)"
     r"|(sample|patient|donor|subject|case|individual|participant) ?(id|name|no|number)?|sampid|subjid)?"
@@ -25,6 +26,12 @@ def is_identifier_name(name: Any) -> bool:
 
 def holds_ancestry(name: Any) -> bool:
     return bool(re.search(r"ancestry|ethnic|\brace\b|population|eigenstrat", words(name)))
+
+
+def holds_labels(name: Any, labels: Labels) -> bool:
+    """Whether a column is text even if it looks like numbers, so that 1.1 and 1.10 stay apart."""
+    asked = any(label and label.strip().casefold() == str(name).casefold() for label in labels)
+    return asked or is_identifier_name(name) or holds_ancestry(name)
 
 
 def is_numeric(column: pd.Series) -> bool:

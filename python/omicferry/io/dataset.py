@@ -10,7 +10,7 @@ import pandas as pd
 
 from omicferry.checks import check_choice
 from omicferry.errors import InputError, counted, listing, not_found
-from omicferry.io.columns import as_numbers, choose_features, find_column, id_column
+from omicferry.io.columns import Labels, as_numbers, choose_features, find_column, id_column
 from omicferry.io.joining import as_text
 from omicferry.io.tables import ANNOTATION, Loaded, load_table
 from omicferry.outcomes import words
@@ -26,8 +26,8 @@ class Dataset(Loaded):
     id_name: str | None = None
 
     @classmethod
-    def read(cls, paths: Any, samples: Any = None, id: str | None = None) -> "Dataset":
-        dataset = cls(**vars(load_table(paths, samples, id)))
+    def read(cls, paths: Any, samples: Any = None, id: str | None = None, labels: Labels = ()) -> "Dataset":
+        dataset = cls(**vars(load_table(paths, samples, id, labels)))
         table = dataset.table
         dataset.id_name = name = id_column(table, id)
         table.index = pd.RangeIndex(1, len(table) + 1) if name is None else pd.Index(table[name].to_numpy())

@@ -14,6 +14,7 @@ import pandas as pd
 
 from omicferry.checks import as_matrix, check_unique
 from omicferry.errors import InputError, MissingExtra, listing
+from omicferry.io.columns import Labels
 from omicferry.io.layout import Layout, read_layout
 from omicferry.io.text import read_text, tidied, with_columns
 
@@ -35,10 +36,10 @@ def _optional(module: str, path: Path, extra: str = "formats") -> Any:
         raise MissingExtra(f"Reading {path.name}", module, extra) from None
 
 
-def open_file(source: Any) -> Opened:
+def open_file(source: Any, labels: Labels) -> Opened:
     """Open a path, or take a data frame as it is."""
     if isinstance(source, pd.DataFrame):
-        return Opened("the data frame", _from_frame(source))
+        return Opened("the data frame", _from_frame(source, labels))
     path = Path(source).expanduser()
     if not path.is_file():
         raise InputError(f"There is no file at {path}.")
@@ -47,7 +48,7 @@ def open_file(source: Any) -> Opened:
     if path.suffix.lower() in (".xls", ".ods", ".zip"):
         raise InputError(f"{path} is in a format that cannot be read. Save the table as .xlsx or .csv.")
     try:
-        opened = readers.get(path.suffix.lower(), _delimited)(path)
+        opened = readers.get(path.suffix.lower(), _delimited)(path, labels)
     except InputError:
         raise
     except (ValueError, KeyError, OSError, RuntimeError, zipfile.BadZipFile) as error:
@@ -57,18 +58,18 @@ def open_file(source: Any) -> Opened:
     return opened
 
 
-def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+def _from_frame(frame: pd.DataFrame, labels: Labels) -> pd.DataFrame:
     table = frame.rename(columns=lambda name: str(name).strip())
     check_unique(list(table.columns), "Column names")
     named = table.index.name is not None or table.index.dtype.kind not in "iu"
     name = table.index.name or "sample"
     return tidied(
-        table.reset_index(names=name) if named and name not in table else table.reset_index(drop=True)
+        table.reset_index(names=name) if named and name not in table else table.reset_index(drop=True), labels
     )
 
 
-def _delimited(path: Path) -> Opened:
-    table, layout = read_text(path)
+def _delimited(path: Path, labels: Labels) -> Opened:
+    table, layout = read_text(path, labels)
     start = "".join(layout.preamble[:1]).lstrip('"')
     if re.match(r"#1\.[23]\b", start):
         return Opened(path.name, _gct(path, table, layout), "GCT", True)
@@ -78,7 +79,7 @@ def _delimited(path: Path) -> Opened:
                 f"{path} is a GEO series matrix with an empty table, as sequencing studies have. Download the "
                 "counts from the series' supplementary files; this file can still be their sample sheet."
             )
-        return Opened(path.name, table, "a GEO series matrix", True, sheet=geo_samples(layout))
+        return Opened(path.name, table, "a GEO series matrix", True, sheet=geo_samples(layout, labels))
     return Opened(path.name, table)
 
 
@@ -93,10 +94,10 @@ def _gct(path: Path, table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
             f"Line 2 of {path} promises {n_rows} genes and {n_samples} samples, but the file holds {found[0]} "
             f"and {found[1]}. If it was cut on purpose, correct that line; otherwise download it again."
         )
-    return tidied(table.iloc[n_column_notes:].reset_index(drop=True)) if n_column_notes else table
+    return tidied(table.iloc[n_column_notes:].reset_index(drop=True), ()) if n_column_notes else table
 
 
-def geo_samples(layout: Layout) -> pd.DataFrame:
+def geo_samples(layout: Layout, labels: Labels) -> pd.DataFrame:
     """The sample sheet in a series matrix's header: accessions, titles and `key: value` characteristics."""
     columns: dict[str, dict[int, str]] = {}
     for key, *cells in csv.reader(
@@ -109,10 +110,10 @@ def geo_samples(layout: Layout) -> pd.DataFrame:
             )
             if name != key or key in ("geo_accession", "title", "source_name_ch1"):
                 columns.setdefault(name, {})[k] = value
-    return tidied(pd.DataFrame(columns))
+    return tidied(pd.DataFrame(columns), labels)
 
 
-def _excel(path: Path) -> Opened:
+def _excel(path: Path, labels: Labels) -> Opened:
     _optional("openpyxl", path)
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False)
     first, *others = sorted(sheets, key=lambda name: -sheets[name].size)
@@ -123,21 +124,21 @@ def _excel(path: Path) -> Opened:
     with tempfile.TemporaryDirectory() as folder:
         sheets[first].to_csv(text := Path(folder, path.stem), sep="\t", header=False, index=False)
         try:
-            return Opened(path.name, read_text(text)[0], f"sheet {first!r}")
+            return Opened(path.name, read_text(text, labels)[0], f"sheet {first!r}")
         except InputError as error:
             raise InputError(str(error).replace(str(text), str(path))) from None
 
 
-def _parquet(path: Path) -> Opened:
+def _parquet(path: Path, labels: Labels) -> Opened:
     _optional("pyarrow", path)
-    return Opened(path.name, _from_frame(pd.read_parquet(path)), "Parquet")
+    return Opened(path.name, _from_frame(pd.read_parquet(path), labels), "Parquet")
 
 
-def _anndata(path: Path) -> Opened:
+def _anndata(path: Path, labels: Labels) -> Opened:
     data = _optional("anndata", path).read_h5ad(path)
     if data.X is None:
         raise InputError(f"{path} has no matrix X.")
-    sheet = _from_frame(data.obs)
+    sheet = _from_frame(data.obs, labels)
     check_unique([*sheet.columns, *data.var_names], f"The names in {path}")
     values = pd.DataFrame(
         np.array(as_matrix(data.X, allow_missing=True)), columns=list(data.var_names), copy=False
@@ -159,7 +160,7 @@ _READ_IN_R = """function(path, rds) {
 }"""
 
 
-def _r_data(path: Path) -> Opened:
+def _r_data(path: Path, labels: Labels) -> Opened:
     try:
         robjects = _optional("rpy2.robjects", path, "r")
     except (OSError, ValueError, RuntimeError) as error:
@@ -167,13 +168,13 @@ def _r_data(path: Path) -> Opened:
     columns = robjects.r(_READ_IN_R)(str(path), path.suffix.lower() == ".rds")
     return Opened(
         path.name,
-        _from_frame(pd.DataFrame({name: list(column) for name, column in columns.items()})),
+        _from_frame(pd.DataFrame({name: list(column) for name, column in columns.items()}), labels),
         "R data",
     )
 
 
-def open_sheet(source: Any) -> Opened:
+def open_sheet(source: Any, labels: Labels) -> Opened:
     """Open a sample sheet. A GEO series matrix serves as one through its header."""
     if isinstance(source, str | Path) and "series_matrix" in Path(source).name and Path(source).is_file():
-        return Opened(Path(source).name, geo_samples(read_layout(Path(source))))
-    return open_file(source)
+        return Opened(Path(source).name, geo_samples(read_layout(Path(source)), labels))
+    return open_file(source, labels)

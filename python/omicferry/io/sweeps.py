@@ -58,7 +58,7 @@ def sweep(
         data, planned = settings.pop("data"), settings.pop("samples", None)
         samples = planned if samples is None else samples
     plan = Plan.of(settings)
-    dataset = Dataset.read(data, samples, plan.id)
+    dataset = Dataset.read(data, samples, plan.id, [plan.domain, plan.groups, plan.cancer])
     job, notes = plan.job(dataset), dataset.notes
     del dataset
     settings = json.loads(json.dumps(vars(plan), default=lambda value: np.asarray(value).tolist()))

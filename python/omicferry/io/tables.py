@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicferry.errors import InputError, counted, listing, warn
-from omicferry.io.columns import holds_ancestry, id_column
+from omicferry.io.columns import Labels, holds_ancestry, id_column
 from omicferry.io.formats import Opened, open_file, open_sheet
 from omicferry.io.joining import (
     GTEX_DONOR,
@@ -30,9 +30,7 @@ class Loaded:
 
     table: pd.DataFrame
     notes: list[str] = field(default_factory=list)
-    set_aside: dict[str, str] = field(
-        default_factory=dict
-    )  # columns that are no features by default, and why
+    set_aside: dict[str, str] = field(default_factory=dict)  # why some columns are no features by default
     aliases: dict[str, str] = field(default_factory=dict)  # other ids of features
     file_column: str | None = None
 
@@ -74,18 +72,14 @@ def read_table(path: Any, samples: Any = None, *, id: str | None = None) -> pd.D
 
 
 def _several(sources: Any) -> list[Any]:
-    return (
-        list(sources)
-        if isinstance(sources, list | tuple | np.ndarray)
-        else []
-        if sources is None
-        else [sources]
-    )
+    if sources is None:
+        return []
+    return list(sources) if isinstance(sources, list | tuple | np.ndarray) else [sources]
 
 
-def load_table(paths: Any, samples: Any = None, id: str | None = None) -> Loaded:
-    sheets = [open_sheet(source) for source in _several(samples)]
-    opened = [open_file(source) for source in _several(paths)]
+def load_table(paths: Any, samples: Any = None, id: str | None = None, labels: Labels = ()) -> Loaded:
+    sheets = [open_sheet(source, [id, *labels]) for source in _several(samples)]
+    opened = [open_file(source, [id, *labels]) for source in _several(paths)]
     if not opened:
         raise InputError("No data file was given.")
     parts = [_by_sample(file, [sheet.table for sheet in sheets]) for file in opened]

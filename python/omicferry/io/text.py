@@ -13,7 +13,7 @@ import pandas as pd
 
 from omicferry.checks import check_unique
 from omicferry.errors import InputError
-from omicferry.io.columns import holds_ancestry, is_identifier_name
+from omicferry.io.columns import Labels, holds_labels
 from omicferry.io.layout import NUMBER, Layout, open_text, read_layout
 from omicferry.memory import require_memory
 
@@ -34,15 +34,13 @@ MISSING = [
 LARGE_FILE_BYTES = 2**20
 
 
-def read_text(path: Path) -> tuple[pd.DataFrame, Layout]:
+def read_text(path: Path, labels: Labels) -> tuple[pd.DataFrame, Layout]:
     try:
         layout = read_layout(path)
         names = [name or f"Unnamed: {k}" for k, name in enumerate(layout.names)]
         check_unique(names, f"The column names in {path}")
-        is_text, size = (
-            _text_columns(layout),
-            path.stat().st_size * (3 if path.suffix.lower() == ".gz" else 1),
-        )
+        is_text = _text_columns(layout, labels)
+        size = path.stat().st_size * (3 if path.suffix.lower() == ".gz" else 1)
         cells = [cell for row in layout.rows[:3] for cell in row]
         require_memory(size * len(cells) / (len(",".join(cells)) + 1), 2.5, f"Reading {path}")
         large = size > LARGE_FILE_BYTES and find_spec("pyarrow")
@@ -55,18 +53,17 @@ def read_text(path: Path) -> tuple[pd.DataFrame, Layout]:
         ) from None
     except (EOFError, zlib.error, csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"{path} is damaged or cut short: {error}") from None
-    return tidied(table, layout.decimal), layout
+    return tidied(table, labels, layout.decimal), layout
 
 
-def _text_columns(layout: Layout) -> list[bool]:
+def _text_columns(layout: Layout, labels: Labels) -> list[bool]:
     """Which columns hold labels or ids, going by their names and first cells."""
     known = {*MISSING, "NA"}
     rows = [
         row for row in layout.rows[: 3 if len(layout.names) > 500 else None] if len(row) == len(layout.names)
     ]
     return [
-        is_identifier_name(name)
-        or holds_ancestry(name)
+        holds_labels(name, labels)
         or any((cell := row[k].strip()) not in known and not NUMBER.fullmatch(cell) for row in rows)
         for k, name in enumerate(layout.names)
     ]
@@ -155,7 +152,7 @@ def _parse_any(path: Path, layout: Layout, names: list[str], is_text: list[bool]
         )
 
 
-def tidied(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
+def tidied(table: pd.DataFrame, labels: Labels, decimal: str = ".") -> pd.DataFrame:
     """Trim labels, read padded numbers, and drop blank rows, a row of totals and empty unnamed columns."""
     for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
         cells = table[name].astype(object)
@@ -165,7 +162,7 @@ def tidied(table: pd.DataFrame, decimal: str = ".") -> pd.DataFrame:
         if decimal == ",":
             digits = digits.str.translate(str.maketrans(",.", ".,"))
         numbers = pd.to_numeric(digits, errors="coerce")
-        numeric = numbers.count() == digits.count() and not (is_identifier_name(name) or holds_ancestry(name))
+        numeric = numbers.count() == digits.count() and not holds_labels(name, labels)
         table[name] = digits.astype(float) if numeric else text
     for name in table.columns[table.columns.str.startswith("Unnamed: ")]:
         if table[name].isna().all():

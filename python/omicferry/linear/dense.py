@@ -74,27 +74,28 @@ def advise(pool: Pool, sources: list[Summary], weights: Floats, sizes: Floats | 
     )
 
 
+def _advice_without(
+    pool: Pool, tested: Ints, whole: Advice, sources: list[Summary], weights: Floats
+) -> Advice:
+    """The sources' advice, had they never seen the donors of the `tested` rows."""
+    groups = pool.data.groups
+    if groups is None:
+        return whole
+    masks = [~np.isin(groups[source.rows], groups[tested]) for source in sources]
+    if all(mask.all() for mask in masks):
+        return whole
+    left = [k for k, mask in enumerate(masks) if mask.sum() >= 2]
+    if not left:
+        return Advice(0 * whole.correlations, [0 * direction for direction in whole.directions], whole.sizes)
+    return advise(pool, [restricted(pool, sources[k], masks[k]) for k in left], weights[left], whole.sizes)
+
+
 def advised_ridge(pool: Pool, lanes: list[Summary], sources: list[Summary], weights: Floats) -> Floats:
     """Ridge on the target's rows in every lane, under a prior that leans towards the sources' fits."""
-    groups, coef, sizes = pool.data.groups, [], None
+    coef, sizes = [], None
     whole = advise(pool, sources, weights) if sources else Advice(np.zeros(len(pool.spread)), [], np.zeros(0))
     for lane, target in enumerate(lanes):
-        advice = whole
-        if lane and groups is not None and sources:  # the sources must not know the tested donors either
-            tested = groups[np.setdiff1d(pool.target, target.rows)]
-            masks = [~np.isin(groups[source.rows], tested) for source in sources]
-            if not all(mask.all() for mask in masks):
-                left = [k for k, mask in enumerate(masks) if mask.sum() >= 2]
-                advice = whole._replace(
-                    correlations=0 * whole.correlations, directions=[0 * d for d in whole.directions]
-                )
-                if left:
-                    advice = advise(
-                        pool,
-                        [restricted(pool, sources[k], masks[k]) for k in left],
-                        weights[left],
-                        whole.sizes,
-                    )
+        advice = _advice_without(pool, np.setdiff1d(pool.target, target.rows), whole, sources, weights)
         columns, variances = pool.relevance(target.correlations + advice.correlations)
         diagonal = np.zeros(len(pool.spread))
         diagonal[columns] = variances
