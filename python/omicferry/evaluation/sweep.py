@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,11 +86,11 @@ class Sweep:
     summary: pd.DataFrame
     tests: pd.DataFrame
     failures: pd.DataFrame
-    warnings: pd.DataFrame
     analysis: str
     n_tasks: int
     notes: list[str]
     settings: dict[str, Any]
+    warnings: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def collect(
@@ -108,8 +108,8 @@ class Sweep:
         notes = [*notes, *(f"In {count:,} of the tasks: {text}" for text, count in counts.iloc[:5].items())]
         if len(counts) > 5:
             notes.append(f"The table of warnings has {counts.iloc[5:].sum():,} more.")
-        tables = pd.DataFrame(cells), pd.DataFrame(), pd.DataFrame(), failures, warnings
-        result = cls(*tables, settings["analysis"], n_tasks, notes, settings)
+        tables = pd.DataFrame(cells), pd.DataFrame(), pd.DataFrame(), failures
+        result = cls(*tables, settings["analysis"], n_tasks, notes, settings, warnings)
         if cells:
             result._summarise()
         return result

@@ -47,21 +47,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         )
 
 
-RESULT_FILES = (
-    *("model.npz", "report.html", "coefficients.csv", "sources.csv", "samples.csv", "summary.csv"),
-    *(
-        "by_target.csv",
-        "tests.csv",
-        "predictions.csv",
-        "scores.csv",
-        "contrasts.csv",
-        "counts.csv",
-        "discrepancy.csv",
-        "selected.csv",
-        "results.csv",
-        "failures.csv",
-    ),
+_TABLES = (
+    "by_target coefficients contrasts counts discrepancy failures predictions results samples scores selected "
+    "sources summary tests warnings"
 )
+RESULT_FILES = ("model.npz", "report.html", *(f"{name}.csv" for name in _TABLES.split()))
 
 
 def claim_folder(folder: Path, overwrite: bool) -> None:
