@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from omicferry.linear import blend
 from omicferry.solver.ridge import bayes_ridge
 from scipy.special import expit
-from sklearn.linear_model import BayesianRidge
+from sklearn.linear_model import BayesianRidge, LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 
 def fit(data, model=None, **extra):
@@ -159,3 +160,18 @@ def test_unpenalised_features_are_not_shrunk(seed):
         [model.intercept_, *model.coef_[:2]], sm.OLS(y, sm.add_constant(X[:, :2])).fit().params
     )
     assert model.selected_features_ == ["x0", "x1"]
+
+
+def test_a_few_dozen_labels_do_not_undo_a_like_source():
+    aurocs = []
+    for seed in range(6):
+        data = of.simulate.cohort(2, n2=230, random_state=seed)
+        tested = (data.sample_domain == "AA") & (np.cumsum(data.sample_domain == "AA") > 30)
+        X, y, domain = data.X[~tested], data.y[~tested], data.sample_domain[~tested]
+        ours = of.TransferClassifier("AA", random_state=0).fit(X, y, sample_domain=domain)
+        source = LogisticRegression(C=0.01).fit(X[domain == "EA"], y[domain == "EA"])
+        aurocs.append(
+            [roc_auc_score(data.y[tested], m.decision_function(data.X[tested])) for m in (ours, source)]
+        )
+    ours, source = np.mean(aurocs, axis=0)
+    assert ours > source - 0.04

@@ -3,18 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from omicferry.arrays import Floats, Ints
-from omicferry.linear.dense import advised_ridge, summarise
+from omicferry.linear.dense import advised_ridge, pooled_ridge, summarise
 from omicferry.linear.pool import Pool
 from omicferry.linear.sparse import refit, strong_features
+from omicferry.linear.stacking import akaike_average, loss_change, mixed, stack
 from omicferry.linear.usefulness import agreement, first_weights, recalibrated
-from omicferry.moments import mean_and_error
 from omicferry.parallel import Workers
-from omicferry.solver.losses import STUDENT
+from omicferry.solver.losses import BINOMIAL, STUDENT
 
-EVEN_PULL = 2.0  # the precision of a prior that the members' weights are equal
 TARGET_ONLY = ("target lasso", "target refit", "target ridge")
 
 
@@ -38,6 +36,8 @@ def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
     weights[0] = 1.0
     if sources:
         weights[sources] = first_weights(agreements, n_rows)
+    if pool.family == BINOMIAL and not weights[1:].any():  # few labels often disagree by chance
+        weights[sources] = agreements > -2 / np.sqrt(len(pool.target))
     own_members = workers.submit(
         lambda: [refit(pool, pool.target, alone()), advised_ridge(pool, lanes, [], weights[:0])]
     )
@@ -45,13 +45,14 @@ def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
     # 2. With a continuous response, a pooled fit shows each source's scale and noise more exactly.
     scaled = pool
     if weights[1:].any() and pool.family <= STUDENT:
-        scaled, weights = recalibrated(pool, sources, pool.lasso(_rows_with(pool, weights), weights))
+        scaled, weights = recalibrated(pool, sources, pool.lasso(pool.rows_with(weights), weights))
 
     # 3. The members.
-    members = dict(zip(TARGET_ONLY, [alone().coef, *own_members()], strict=True))
+    own = dict(zip(TARGET_ONLY, [alone().coef, *own_members()], strict=True))
+    members = own.copy()
     selected = own_selected = members["target refit"][0] != 0
     if weights[1:].any():
-        rows, used = _rows_with(pool, weights), weights[sources] > 0
+        rows, used = pool.rows_with(weights), weights[sources] > 0
         helpful = [source for source, kept in zip(lent, used, strict=True) if kept]
         advised = workers.submit(advised_ridge, pool, lanes, helpful, weights[sources][used])
         pooled = scaled.lasso(rows, weights)
@@ -60,52 +61,19 @@ def blend(pool: Pool, sources: list[int], workers: Workers) -> Blend:
         members["pooled refit"] = refit(scaled, rows, pooled, weights)
         members["corrected lasso"] = pooled.coef + corrected().coef
         members["advised ridge"] = advised()
+        if pool.family == BINOMIAL:
+            members["pooled ridge"] = pooled_ridge(pool, rows, weights)
         selected = members["pooled refit"][0] != 0
         selected[strong_features(pool, corrected().coef[0], target.weight, corrected())] = True
 
-    # 4. Blend them.
-    found, coef = stack(pool, list(members.values()))
-    shares, change = dict(zip(members, found.tolist(), strict=True)), (0.0, 0.0)
-    if any(share for name, share in shares.items() if name not in TARGET_ONLY):
-        change = _loss_change(pool, coef, stack(pool, [members[name] for name in TARGET_ONLY])[1])
+    # 4. Blend them. A few dozen labels can hardly choose weights, so there the sources' rows help.
+    shares, change = stack(pool, members), (0.0, 0.0)
+    if "pooled ridge" in members:
+        by_all = stack(pool, {name: members[name] for name in ("pooled lasso", "pooled ridge")}, weights)
+        shares = akaike_average(pool, members, shares, by_all)
+    coef = mixed(pool, members, shares)
+    if any(share for name, share in shares.items() if name not in own):
+        change = loss_change(pool, coef, mixed(pool, own, stack(pool, own)))
     else:
         weights[1:], selected = 0.0, own_selected
     return Blend(coef, shares, agreements, weights, np.flatnonzero(selected & (coef[0] != 0)), change)
-
-
-def _loss_change(pool: Pool, coef: Floats, baseline: Floats) -> tuple[float, float]:
-    (rows, ours), (_, theirs) = pool.out_of_fold(coef), pool.out_of_fold(baseline)
-    noise, y, offset = pool.working(rows, theirs)[2], pool.data.y[rows], pool.data.offset[rows]
-    groups = pool.data.groups_of(rows)
-    change = noise.loss(y, offset + ours) - noise.loss(y, offset + theirs)
-    return mean_and_error(change, pool.data.weight[rows], rows if groups is None else groups)
-
-
-def _rows_with(pool: Pool, cohort_weights: Floats) -> Ints:
-    return np.flatnonzero(cohort_weights[pool.data.cohort] * pool.data.weight > 0)
-
-
-def stack(pool: Pool, members: list[Floats]) -> tuple[Floats, Floats]:
-    """Non-negative weights that minimise the target's out-of-fold loss, pulled towards equal ones.
-
-    Also returns each lane's blend, in which the unpenalised coefficients are fitted afresh.
-    """
-    penalised = np.array(members)
-    penalised[..., pool.free] = 0.0
-    rows = pool.held_out(pool.target, penalised[0])[0]
-    predicted = np.column_stack([pool.held_out(pool.target, coef)[1] for coef in penalised])
-    shares = even = np.full(len(members), 1 / len(members))
-    prior = np.sqrt(EVEN_PULL) * np.column_stack([np.eye(len(members)), even])
-    for _ in range(20):
-        response, weight, noise = pool.working(rows, pool.fit_fixed_terms(rows, predicted @ shares)[1])
-        root = np.sqrt(weight * len(np.unique(rows)) / len(rows))[:, None] / noise.scale
-        table, fixed = np.column_stack([predicted, response]) * root, pool.fixed_terms(rows) * root
-        system = np.vstack([table - fixed @ (np.linalg.pinv(fixed) @ table), prior])
-        shares, previous = nnls(system[:, :-1], system[:, -1])[0], shares
-        if np.abs(shares - previous).max() < 1e-9:
-            break
-    coef = np.tensordot(shares, penalised, 1)
-    for lane in range(pool.n_lanes if len(pool.free) else 0):
-        own = pool.in_lane(lane, pool.target)
-        coef[lane, pool.free] = pool.fit_fixed_terms(own, pool.linear(own, coef[lane]))[0]
-    return shares, coef

@@ -107,3 +107,19 @@ def advised_ridge(pool: Pool, lanes: list[Summary], sources: list[Summary], weig
         coef.append(lane_coef)
         sizes = fit.sizes
     return np.array(coef)
+
+
+def pooled_ridge(pool: Pool, rows: Ints, cohort_weight: Floats) -> Floats:
+    """Plain ridge on several cohorts' rows in every lane, for signal too faint to rank the features by."""
+    coef, sizes = [], None
+    for lane in range(pool.n_lanes):
+        own = pool.in_lane(lane, rows)
+        baseline = pool.fit_fixed_terms(own, np.zeros(len(own)))[1]
+        response, weight, _ = pool.working(own, baseline)
+        weight *= cohort_weight[pool.data.cohort[own]]
+        columns = pool.relevance(pool.correlations(own, response - baseline, weight))[0]
+        variances, n_updates = pool.unit_variance[columns], 0 if lane else N_UPDATES
+        lane_coef, _, fit = pool.ridge(own, response, weight, columns, [variances], n_updates, sizes)
+        coef.append(lane_coef)
+        sizes = fit.sizes
+    return np.array(coef)

@@ -38,21 +38,25 @@ def evidence_for_intervals(pool: Pool, coef: Floats, selected: Ints) -> dict[str
     }
 
 
-def _unexplained(columns: Floats, j: int, controls: Ints, n_rows: int) -> tuple[Floats, int]:
+def _basis(columns: Floats, chosen: list[int]) -> Floats:
+    """Orthonormal rows that span the chosen columns."""
+    return linalg.orth(columns[chosen].T, 1e-8).T if chosen else columns[:0]
+
+
+def _unexplained(columns: Floats, j: int, basis: Floats, n_chosen: int, n_rows: int) -> tuple[Floats, int]:
     """The part of unit column j that the controls and its own best predictors leave, and their number."""
-    chosen = [k for k in controls[: n_rows // 4] if k != j]
     while True:
-        basis = linalg.orth(columns[chosen].T, 1e-8) if chosen else columns[:0].T
-        residual = columns[j] - basis @ (columns[j] @ basis)
+        residual = columns[j] - basis @ columns[j] @ basis
         fit = np.abs(columns @ residual)
         fit[j] = 0.0
         best = int(fit.argmax())
-        extra = columns[best] - basis @ (columns[best] @ basis)
+        extra = columns[best] - basis @ columns[best] @ basis
         # Stop when the best remaining feature explains no more than the best of pure noise would.
         chance = 2 * np.log(len(columns)) / n_rows * (residual @ residual) * (extra @ extra)
-        if len(chosen) >= n_rows // 2 or fit[best] ** 2 <= chance + 1e-20:
-            return residual, len(chosen)
-        chosen.append(best)
+        if n_chosen >= n_rows // 2 or fit[best] ** 2 <= chance + 1e-20:
+            return residual, n_chosen
+        extra -= basis @ extra @ basis  # a second pass removes the first one's rounding error
+        basis, n_chosen = np.vstack([basis, extra / np.linalg.norm(extra)]), n_chosen + 1
 
 
 def debiased(evidence: dict, wanted: Ints, level: float) -> dict[str, Floats]:
@@ -61,14 +65,16 @@ def debiased(evidence: dict, wanted: Ints, level: float) -> dict[str, Floats]:
     norms = np.linalg.norm(X, axis=0)
     columns = np.divide(X.T, norms[:, None], out=np.zeros(X.T.shape), where=norms[:, None] > 0)
     estimate, std_error, df = np.full((3, len(wanted)), np.nan)
+    controls = evidence["controls"][: n_rows // 4].tolist()
+    common = _basis(columns, controls)
     for k, j in enumerate(wanted):
-        own, n_controls = _unexplained(columns, j, evidence["controls"], n_rows)
+        others = [control for control in controls if control != j]
+        basis = _basis(columns, others) if j in controls else common
+        own, n_controls = _unexplained(columns, j, basis, len(others), n_rows)
         if (information := own @ own) > 1e-10:
             estimate[k] = evidence["coef"][j] + own @ residuals / (information * norms[j])
-            std_error[k], df[k] = (
-                np.sqrt(evidence["dispersion"] / information) / norms[j],
-                n_rows - n_controls - 1,
-            )
+            std_error[k] = np.sqrt(evidence["dispersion"] / information) / norms[j]
+            df[k] = n_rows - n_controls - 1
         stop_if_interrupted()
     margin = stats.t.ppf((1 + level) / 2, df) * std_error
     p_value = 2 * stats.t.sf(np.abs(estimate / std_error), df)

@@ -76,6 +76,9 @@ class Pool:
     def in_lane(self, lane: int, rows: Ints) -> Ints:
         return rows if lane == 0 else rows[self.folds.train[lane - 1, rows]]
 
+    def rows_with(self, cohort_weights: Floats) -> Ints:
+        return np.flatnonzero(cohort_weights[self.data.cohort] * self.data.weight > 0)
+
     def held_out(self, rows: Ints, coef: Floats) -> tuple[Ints, Floats]:
         """Each test of one of `rows`, with the linear term from the lane that left it out."""
         fold, place = np.nonzero(self.folds.test[:, rows])
@@ -110,14 +113,13 @@ class Pool:
         return np.column_stack([self.data.X[rows[:, None], self.free] / self.spread[self.free], indicators])
 
     def fit_fixed_terms(self, rows: Ints, linear: Floats) -> tuple[Floats, Floats]:
-        """Given the penalised part of one cohort's fit: the unpenalised coefficients, and the whole fit."""
+        """Given the penalised part of a fit: the unpenalised coefficients, and the whole fit."""
         fixed, fitted = self.fixed_terms(rows), linear + self.constant(rows, linear)
         found: Floats = np.zeros(0)
-        for _ in range(10 if len(self.free) else 0):
+        for _ in range(10 if fixed.shape[1] > self.objective.fit_intercept else 0):
             response, weight, _ = self.working(rows, fitted)
-            found = np.linalg.lstsq(fixed * np.sqrt(weight)[:, None], (response - linear) * np.sqrt(weight))[
-                0
-            ]
+            root = np.sqrt(weight)
+            found = np.linalg.lstsq(fixed * root[:, None], (response - linear) * root)[0]
             fitted = linear + fixed @ found
         return found[: len(self.free)] / self.spread[self.free], fitted
 

@@ -76,9 +76,9 @@ class BlendedModel(LinearModel):
         self, data: Training, sources: list[int], reasons: dict[int, str], result: Blend
     ) -> None:
         used = [code for code in sources if result.cohort_weights[code] > 0]
-        reasons |= {
-            code: "agrees with the target" if code in used else "does not help the target" for code in sources
-        }
+        for code, agreement in zip(sources, result.agreements, strict=True):
+            kept = "agrees with the target" if agreement > 0 else "does not clearly disagree with the target"
+            reasons[code] = kept if code in used else "does not help the target"
         self.sources_ = [data.labels[code] for code in used]
         self.source_report_ = source_report(
             data,
