@@ -129,6 +129,21 @@ def check_length(name: str, values: Any, n_rows: int) -> None:
         raise InputError(f"`{name}` needs one value for each of the {n_rows:,} rows of `X`, but has {shape}.")
 
 
+def check_aligned(X: Any, **vectors: Any) -> None:
+    """Rows are paired by position, so a series may not list `X`'s sample ids in another order."""
+    if not isinstance(X, pd.DataFrame) or X.index.dtype.kind in "iu":
+        return
+    for name, values in vectors.items():
+        if (
+            isinstance(values, pd.Series)
+            and not values.index.equals(X.index)
+            and set(values.index) == set(X.index)
+        ):
+            raise InputError(
+                f"`{name}` has the samples of `X` in another order. Align it with .loc[X.index]."
+            )
+
+
 def check_complete(name: str, missing: np.ndarray, what: str = "missing") -> None:
     if missing.any():
         raise InputError(
@@ -156,7 +171,8 @@ def as_vector(name: str, values: Any, n_rows: int, allow_missing: bool = False) 
     try:
         vector = values.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"`{name}` must hold numbers: {error}.") from None
+        hint = " Cohort labels go by name, as `sample_domain`." if name == "sample_weight" else ""
+        raise InputError(f"`{name}` must hold numbers: {error}.{hint}") from None
     if allow_missing:
         check_complete(name, np.isinf(vector), "infinite")
     else:

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from omicferry.arrays import Floats, Mask
+from omicferry.parallel import blas_threads
 
 
 def standardised(X: Floats) -> Floats:
@@ -11,6 +12,7 @@ def standardised(X: Floats) -> Floats:
     return (X - X.mean(axis=0)) / spread
 
 
+@blas_threads(1)
 def permutation_t_tests(
     X: Floats, in_first: Mask, n_permutations: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
@@ -26,6 +28,7 @@ def permutation_t_tests(
     return t, (as_extreme + 1) / (n_permutations + 1)
 
 
+@blas_threads(1)
 def logistic_coefficients(Z: Floats, y: Floats) -> Floats:
     """Ridge-penalised, so that they exist when features outnumber rows. NaN if there is one class."""
     if np.ptp(y) == 0:

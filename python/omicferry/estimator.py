@@ -13,6 +13,7 @@ from omicferry.arrays import Floats, Ints
 from omicferry.checks import (
     as_column,
     as_matrix,
+    check_aligned,
     check_complete,
     column_names,
     name_or_number,
@@ -31,10 +32,11 @@ class Estimator(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _learn_features(self, X: Any, y: Any) -> Floats:
+    def _learn_features(self, X: Any, y: Any, **by_row: Any) -> Floats:
         """Forget any earlier fit, and record the features of `X`."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        check_aligned(X, y=y, **by_row)
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
         names, matrix = column_names(X), as_matrix(X)
@@ -57,7 +59,7 @@ class Estimator(BaseEstimator):
         if (changed := (limited != values).any(axis=0)).any():
             warn(
                 f"Values far outside the training range were limited in {counted(changed.sum(), 'feature')}: "
-                f"{listing(self._feature_labels[used[changed]])}. Set `clip` to false to extrapolate."
+                f"{listing(self._feature_labels[used[changed]])}."
             )
         return limited
 

@@ -36,6 +36,12 @@ def is_outcome_name(name: Any) -> bool:
     return bool(_OUTCOME.fullmatch(words(name)))
 
 
+def endpoint_of(name: str) -> str | None:
+    """The endpoint, such as OS, with which a column's name starts."""
+    found = re.match(rf"{_ENDPOINT}\b", words(name))
+    return found[0].upper() if found else None
+
+
 def time_unit_of(name: str) -> str:
     """The unit that a time column's name states; days if it states none."""
     return next((unit for unit in PER_YEAR if unit[:-1] in name.lower()), "days")

@@ -94,6 +94,9 @@ class Preparation:
     features: list[str]
     means: Floats
 
+    def _values(self, X: pd.DataFrame) -> Floats:
+        return as_matrix(select_features(X, self.features), allow_missing=True)
+
     def apply(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             X = pd.DataFrame(as_matrix(X, allow_missing=True))
@@ -102,9 +105,15 @@ class Preparation:
                     f"The model has {len(self.features):,} features, but `X` has {X.shape[1]:,}."
                 )
             X.columns = self.features
+        values = self._values(X)
         if self.measured:
-            X = transformed(X, self.transform, self.measured)
-        values = as_matrix(select_features(X, self.features), allow_missing=True)
+            given, values = values, self._values(transformed(X, self.transform, self.measured))
+            before, after = (np.nanmedian(np.abs(form - self.means)) for form in (given, values))
+            if len(self.features) >= 20 and 2 * before < after:
+                raise InputError(
+                    f"These values seem to be logged already, but the model applies {self.transform} itself. "
+                    "Give it data as they were given to omicferry fit."
+                )
         if (missing := np.isnan(values)).any():
             sparse = (missing.mean(axis=1) > MAX_MISSING).sum()
             warn(

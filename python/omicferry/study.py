@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from omicferry.arrays import Floats, Ints
-from omicferry.checks import as_labels, as_matrix, column_names, encode_groups, find_label, name_or_number
+from omicferry.checks import (
+    as_labels,
+    as_matrix,
+    check_aligned,
+    column_names,
+    encode_groups,
+    find_label,
+    name_or_number,
+)
 from omicferry.errors import InputError, counted, listing, position, warn
 from omicferry.preparation import fill, observed_means, usable_rows
 
@@ -45,6 +53,7 @@ class Study:
 
 def read_study(X: Any, y: Any, sample_domain: Any, groups: Any, cohorts: Any = None) -> Study:
     """Keep the usable rows, of the listed `cohorts` if given. `y` is left as labels."""
+    check_aligned(X, y=y, sample_domain=sample_domain, groups=groups)
     matrix = as_matrix(X, allow_missing=True)
     n_rows = len(matrix)
     study = Study(

@@ -220,3 +220,14 @@ def test_a_disguised_outcome_stops_the_audit(cli, clinical):
     clinical.assign(marker=np.log(clinical.OS_time)).to_csv("data.csv")
     assert "marker nearly duplicates the outcome 'OS_time'" in cli(AUDIT, status=2)
     assert "Using 17 features" in cli(AUDIT + " --features ?")
+
+
+def test_outcomes_are_no_features_in_python_either(data):
+    clean = run(data).summary
+    data.X = pd.DataFrame(data.X).add_prefix("p").assign(OS_time=data.y * 900.0 + np.arange(120))
+    with pytest.warns(of.DataWarning, match="named like outcomes: OS_time"):
+        assert run(data).summary.equals(clean)
+    assert run(data, allow="OS_time").summary.auroc.mixture0 > clean.auroc.mixture0 + 0.1
+    data.X = data.X.drop(columns="OS_time").assign(label=1 - data.y)
+    with pytest.raises(of.InputError, match="label nearly duplicates"):
+        run(data)

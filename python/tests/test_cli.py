@@ -94,3 +94,15 @@ def test_labels_that_look_like_numbers_keep_their_spelling(cli, table, name):
     getattr(coded, f"to_{Path(name).suffix[1:]}")(name, index=False)
     cli(f"fit {name} --response y --domain tissue --target 1.10 --method naive-trans-pnlr --out out")
     assert pd.read_csv("out/sources.csv", dtype=str).source.tolist() == ["1.1", "01", "1"]
+
+
+def test_intervals_and_a_refusal_to_take_logs_twice(cli, table):
+    logged = (table.loc[:, "y":] + 6).clip(lower=0)
+    raw = table.assign(**(2**logged - 1))
+    raw.to_csv("data.csv", index=False)
+    cli(f"{FIT} --transform log2 --intervals")
+    model = of.load("out")
+    np.testing.assert_allclose(pd.read_csv("out/intervals.csv", index_col="feature"), model.summary())
+    assert np.corrcoef(model.predict(raw)[:60], logged.y[:60])[0, 1] > 0.7
+    with pytest.raises(of.InputError, match="logged already"):
+        model.predict(logged[:2])

@@ -78,3 +78,19 @@ def test_figures_show_the_results(cohorts):
     )
     for draw in (of.plots.sources, of.plots.residuals, of.plots.coefficients):
         assert draw(model)._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_response_cannot_be_a_feature(cohorts):
+    settings = {"sample_domain": cohorts.sample_domain, "target": "target"}
+    for y in (cohorts.X.g3.to_numpy(), np.exp(cohorts.X.g3)):
+        with pytest.raises(of.InputError, match="g3 is the response itself"):
+            of.compare(cohorts.X, y, **settings)
+
+
+def test_samples_in_another_order_are_refused(table):
+    table = table.set_index("sample")
+    X, y = table.loc[:, "g0":], table.y.sort_values()
+    with pytest.raises(of.InputError, match="`y` has the samples of `X` in another order"):
+        of.compare(X, y, sample_domain=table.tissue, target="target")
+    with pytest.raises(of.InputError, match="`sample_domain` has the samples"):
+        of.TransPNLR("target").fit(X, table.y, sample_domain=table.tissue.sort_values())

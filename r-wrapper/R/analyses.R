@@ -43,6 +43,8 @@ compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, gr
 #' @param experiments A subset of the rows of `summary`. `"best_of_three"` adds the paper's optimistic index.
 #' @param repeats,cv Random partitions, and stratified folds in each.
 #' @param n_features,select Features kept in each fold (`NULL` for all), ranked by `"anova"` or `"mad"`.
+#' @param allow Names of features known before the outcome, whatever they look like. Any other column named like an
+#'   outcome, such as `OS_time`, is left out, and one that nearly equals `y` is an error.
 #' @param n_permutations Shuffles for the t-tests.
 #' @return `audit()`: `summary`, `contrasts`, `scores`, `counts`, `gap` and `reduced_gap`. `discrepancy()`:
 #'   `features`, `share_different`, `n_discoveries` and `correlation`. See [omicferry_result].
@@ -53,7 +55,7 @@ compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, gr
 #' @export
 audit <- function(x = NULL, y = NULL, domain = NULL, target = NULL, reference = NULL, groups = NULL, data = NULL,
                   estimator = "network", experiments = NULL, repeats = 20, cv = 3, n_features = 200,
-                  select = "anova", level = 0.95, seed = NULL, n_jobs = NULL, progress = NULL) {
+                  select = "anova", allow = NULL, level = 0.95, seed = NULL, n_jobs = NULL, progress = NULL) {
   run_analysis("audit")
 }
 

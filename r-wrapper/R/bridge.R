@@ -11,6 +11,9 @@ cohort_labels <- c("domain", "target", "reference", "sources", "groups")
 python_arguments <- function(arguments) {
   if ("seed" %in% names(arguments)) arguments$seed <- arguments$seed %||% sample.int(.Machine$integer.max, 1)
   arguments <- Filter(Negate(is.null), arguments)
+  if (any(vapply(arguments, inherits, NA, "Surv"))) {
+    abort("Give survival as classes: prognosis_labels() makes them.")
+  }
   for (name in intersect(names(arguments), cohort_labels)) arguments[[name]] <- as.character(arguments[[name]])
   for (name in intersect(names(arguments), c(per_row, "lambdas"))) arguments[[name]] <- I(drop(arguments[[name]]))
   if (!is.null(arguments[["x"]])) arguments$x <- feature_matrix(arguments$x)
@@ -35,8 +38,7 @@ in_r_terms <- function(message) {
     message <- gsub(sprintf("`%s`", name), sprintf("`%s`", r_names[[name]]), message, fixed = TRUE)
   }
   message <- sub(" Inside scikit-learn's tools.*", "", message)
-  message <- gsub("has NaN at", "has NA at", gsub("is NaN or", "is NA or", message, fixed = TRUE), fixed = TRUE)
-  gsub("`clip` to false", "`clip = FALSE`", message, fixed = TRUE)
+  gsub("has NaN at", "has NA at", gsub("is NaN or", "is NA or", message, fixed = TRUE), fixed = TRUE)
 }
 
 # A progress line that is wiped at the end. It shows in interactive sessions, or when asked for.

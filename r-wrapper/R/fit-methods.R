@@ -10,6 +10,8 @@
 #' @param parm,features Names or positions of the features wanted. By default all.
 #' @param level,conf.level The intervals' coverage.
 #' @param conf.int Give debiased estimates with intervals, for [transfer_regression()] and [transfer_classifier()].
+#'   They differ from the penalised coefficients, and their p-values are not adjusted for multiple tests.
+#' @param exponentiate Give odds or rate ratios.
 #' @param data The training data, to which `.fitted` and `.resid` are added.
 #' @param ... Unused.
 #' @return `tidy()` gives a row per term, `glance()` one row, and `augment()` a row per sample.
@@ -26,6 +28,7 @@ NULL
 predict.omicferry_fit <- function(object, newdata = newx, type = c("response", "link", "class"), offset = NULL,
                                   newx = NULL, ...) {
   type <- match.arg(type)
+  if (...length()) abort("predict() takes `newdata`, `type` and `offset`, but not `", ...names()[1], "`.")
   if (is.null(newdata) && type == "response") return(stats::fitted(object))
   if (is.null(newdata)) abort("Predictions of type \"", type, "\" need `newdata`.")
   if (!is.null(object[["design"]]) && is.data.frame(newdata)) {
@@ -99,10 +102,21 @@ print.omicferry_fit <- function(x, ...) {
 
 #' @rdname omicferry_fit
 #' @export
-tidy.omicferry_linear <- function(x, conf.int = FALSE, conf.level = 0.95, ...) { # nolint: object_name_linter.
-  if (!conf.int) return(tibble::enframe(stats::coef(x), "term", "estimate"))
-  stats::setNames(debiased(x, conf.level), c("term", "estimate", "std.error", "conf.low", "conf.high", "p.value"))
+tidy.omicferry_linear <- function(x, conf.int = FALSE, conf.level = 0.95, # nolint: object_name_linter.
+                                  exponentiate = FALSE, ...) {
+  table <- tibble::enframe(stats::coef(x), "term", "estimate")
+  if (conf.int) {
+    columns <- c("term", "estimate", "std.error", "conf.low", "conf.high", "p.value")
+    table <- stats::setNames(debiased(x, conf.level), columns)
+  }
+  ratios <- exponentiate & names(table) %in% c("estimate", "conf.low", "conf.high")
+  table[ratios] <- lapply(table[ratios], exp)
+  table
 }
+
+#' @rdname omicferry_fit
+#' @exportS3Method stats::nobs
+nobs.omicferry_fit <- function(object, ...) length(trained_here(object, "y")) # nolint: object_name_linter.
 
 #' @rdname omicferry_fit
 #' @export

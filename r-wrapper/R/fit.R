@@ -5,7 +5,11 @@ glmnet_names <- c(alpha = "l1_ratio", nfolds = "cv", foldid = "cv", intercept = 
 
 fit_estimator <- function(estimator, ..., frame = parent.frame(), caller = parent.frame(2)) {
   formal_names <- names(formals(sys.function(sys.parent())))
-  arguments <- with_glmnet_names(gather_arguments(frame, caller, formal_names), list(...), formal_names)
+  check_extra_names(...names() %||% character(...length()), formal_names)
+  arguments <- gather_arguments(frame, caller, formal_names)
+  arguments[glmnet_names[...names()]] <- list(...)
+  if (is.function(arguments[["family"]])) arguments$family <- arguments$family()
+  if (inherits(arguments[["family"]], "family")) arguments$family <- family_name(arguments$family)
   if (identical(arguments[["family"]], "binomial")) {
     estimator <- "TransferClassifier"
     arguments$family <- NULL
@@ -32,13 +36,16 @@ fit_estimator <- function(estimator, ..., frame = parent.frame(), caller = paren
   fit
 }
 
-with_glmnet_names <- function(arguments, extra, formal_names) {
-  for (name in names(extra) %||% character(length(extra))) {
-    ours <- glmnet_names[name]
-    if (!ours %in% formal_names) abort("Unknown argument `", name, "`.")
-    arguments[[ours]] <- extra[[name]]
+check_extra_names <- function(names, formal_names) {
+  unknown <- names[!glmnet_names[names] %in% formal_names]
+  if (length(unknown)) abort("Unknown argument `", unknown[1], "`.")
+}
+
+family_name <- function(family) {
+  if (!family$link %in% c(gaussian = "identity", binomial = "logit", poisson = "log")[family$family]) {
+    abort("The families are t, gaussian, binomial and poisson, each with its usual link.")
   }
-  arguments
+  family$family
 }
 
 as_fit <- function(fields) {

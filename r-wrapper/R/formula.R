@@ -3,7 +3,13 @@
 from_formula <- function(arguments, taken) {
   data <- arguments[["data"]]
   if (!is.data.frame(data) || length(arguments$x) != 3) abort("A formula needs a response, and a data frame in `data`.")
-  design <- expand_dot(arguments$x, data, taken)
+  roles <- call_python("column_roles", list(names = as.list(setdiff(names(data), taken))))
+  donors <- Filter(function(name) !anyNA(data[[name]]) && anyDuplicated(data[[name]]), roles$people)
+  if (length(donors) && "groups" %in% names(arguments) && is.null(arguments$groups)) {
+    message("Rows that share a ", donors[1], " stay in one fold.")
+    arguments$groups <- data[[donors[1]]]
+  }
+  design <- expand_dot(arguments$x, data, taken, roles$aside)
   frame <- stats::model.frame(design$terms, data, na.action = stats::na.pass, drop.unused.levels = TRUE)
   design$terms <- stats::delete.response(stats::terms(frame))
   design$levels <- stats::.getXlevels(design$terms, frame)
@@ -14,20 +20,23 @@ from_formula <- function(arguments, taken) {
   arguments
 }
 
-# `.` is every column that has no other role and is not a sample's name.
-expand_dot <- function(formula, data, taken) {
+# `.` is every column that has no other role and is neither an identifier nor a clinical outcome.
+expand_dot <- function(formula, data, taken, aside) {
   if (!"." %in% all.vars(formula[[3]])) return(list(terms = stats::terms(formula), plain = character()))
   terms <- stats::terms(formula, allowDotAsName = TRUE)
   labels <- attr(terms, "term.labels")
   used <- unique(unlist(lapply(labels, function(label) all.vars(str2lang(label)))))
   dot <- setdiff(names(data), c(taken, all.vars(formula[[2]]), setdiff(all.vars(formula[[3]]), used)))
-  ids <- vapply(data[dot], function(column) is.character(column) && !anyDuplicated(column), NA)
-  dot <- dot[!ids]
+  ids <- vapply(data[dot], function(column) inherits(column, c("character", "factor")) && !anyDuplicated(column), NA)
+  left_out <- setdiff(dot[ids | dot %in% aside], used)
+  if (length(left_out)) message("Left out of `.` as identifiers or outcomes: ", toString(left_out, 200), ".")
+  dot <- setdiff(dot, left_out)
   in_interaction <- any(vapply(setdiff(labels, "."), function(label) "." %in% all.vars(str2lang(label)), NA))
   plain <- if (in_interaction) character() else dot[vapply(data[dot], is_number, NA)]
   rest <- Reduce(function(sum, name) call("+", sum, as.name(name)), setdiff(dot, plain), 1)
   formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = call("(", rest))))
-  list(terms = stats::terms(formula), plain = plain)
+  simplified <- stats::formula(stats::terms(formula, simplify = TRUE)) # forgets the columns taken away
+  list(terms = stats::terms(simplified), plain = plain)
 }
 
 design_frame <- function(design, data) {

@@ -4,7 +4,8 @@
 #' (Pan et al. 2025, Algorithm 1).
 #'
 #' @param x A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, `.`
-#'   is every column but those in other roles and those of unique text, such as sample ids.
+#'   is every column but those in other roles, identifiers, and clinical outcomes such as `OS_time`; add one by name
+#'   to use it. A column named like `donor` or `patient` is the default of `groups`.
 #' @param y The response.
 #' @param data The data frame for a formula. `domain`, `groups`, `weights` and `offset` may name its columns.
 #' @param lambda The penalty. By default cross-validation chooses it.
@@ -89,6 +90,7 @@ trans_ptlr <- function(x = NULL, y = NULL, domain = NULL, target = NULL, groups 
 #' @inheritParams trans_pnlr
 #' @param family `"t"`, `"gaussian"` or `"poisson"`. `"binomial"` is `transfer_classifier()`.
 #' @param sources `"detect"`, or the labels of the sources to consider.
+#' @param ... glmnet's `nfolds`, `foldid`, `intercept` and `penalty.factor`, and glmtrans's `cores`.
 #' @return A fit, with the methods in [omicferry_fit]. `summary()` and `confint()` give debiased intervals.
 #' @examples
 #' d <- simulate_regression(2, n_sources = 3, n_features = 50, seed = 1)

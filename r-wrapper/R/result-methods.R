@@ -31,6 +31,6 @@ print.omicferry_result <- function(x, ...) {
     print(as.data.frame(table), digits = 3, row.names = FALSE)
     cat("\n")
   }
-  writeLines(as.character(x[["notes"]]))
+  writeLines(as.character(c(x[["notes"]], x[["findings"]])))
   invisible(x)
 }

@@ -3,7 +3,7 @@
 #' `prognosis_labels()` gives 1 for a patient who is event-free for `years`, 0 if the event came sooner, and `NA` if
 #' that is unknown. `assemble_tasks()` counts those labels over cancers, endpoints, years and groups.
 #'
-#' @param time,event Time to the event or last follow-up, and whether the event was seen.
+#' @param time,event Time to the event or last follow-up, and whether the event was seen; or one `Surv` object.
 #' @param years The threshold. A year is 365 days.
 #' @param time_unit `"days"`, `"months"` or `"years"`.
 #' @param table A data frame with columns such as `OS` and `OS_time` for each endpoint.
@@ -16,7 +16,14 @@
 #' @examples
 #' prognosis_labels(c(200, 200, 2000), c(1, 0, 0), years = 3)
 #' @export
-prognosis_labels <- function(time, event, years = 3, time_unit = "days") forward("prognosis_labels")
+prognosis_labels <- function(time, event, years = 3, time_unit = "days") {
+  if (inherits(time, "Surv")) {
+    if (attr(time, "type") != "right" || !missing(event)) abort("A `Surv` must be right-censored, with no `event`.")
+    event <- unclass(time)[, "status"]
+    time <- unclass(time)[, "time"]
+  }
+  forward("prognosis_labels")
+}
 
 #' @rdname prognosis_labels
 #' @export
@@ -60,6 +67,10 @@ sweep_tasks <- function(data, ..., out = NULL, samples = NULL, seed = NULL, n_jo
 #' @rdname sweep_tasks
 #' @export
 summarise_audits <- function(aurocs, min_baseline = 0.65) {
-  if (!is.data.frame(aurocs)) aurocs <- unname(lapply(aurocs, `[[`, "archive"))
+  if (!is.data.frame(aurocs)) {
+    rows <- lapply(aurocs, function(audit) stats::setNames(audit$summary$auroc, audit$summary$experiment))
+    experiments <- stats::setNames(nm = unique(unlist(lapply(rows, names))))
+    aurocs <- data.frame(lapply(experiments, function(name) unname(vapply(rows, `[`, 0, name))))
+  }
   forward("summarise_audits")
 }

@@ -19,6 +19,7 @@ audit(
   cv = 3,
   n_features = 200,
   select = "anova",
+  allow = NULL,
   level = 0.95,
   seed = NULL,
   n_jobs = NULL,
@@ -39,7 +40,8 @@ discrepancy(
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
-is every column but those in other roles and those of unique text, such as sample ids.}
+is every column but those in other roles, identifiers, and clinical outcomes such as \code{OS_time}; add one by name
+to use it. A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
 
 \item{y}{Labels of two classes, such as those from \code{\link[=prognosis_labels]{prognosis_labels()}}. Rows with \code{NA} are left out.}
 
@@ -59,6 +61,9 @@ TensorFlow.}
 \item{repeats, cv}{Random partitions, and stratified folds in each.}
 
 \item{n_features, select}{Features kept in each fold (\code{NULL} for all), ranked by \code{"anova"} or \code{"mad"}.}
+
+\item{allow}{Names of features known before the outcome, whatever they look like. Any other column named like an
+outcome, such as \code{OS_time}, is left out, and one that nearly equals \code{y} is an error.}
 
 \item{level}{The intervals' coverage.}
 

@@ -10,6 +10,7 @@
 \alias{summary.omicferry_fit}
 \alias{print.omicferry_fit}
 \alias{tidy.omicferry_linear}
+\alias{nobs.omicferry_fit}
 \alias{glance.omicferry_fit}
 \alias{augment.omicferry_fit}
 \title{Methods for fits}
@@ -35,7 +36,9 @@
 
 \method{print}{omicferry_fit}(x, ...)
 
-\method{tidy}{omicferry_linear}(x, conf.int = FALSE, conf.level = 0.95, ...)
+\method{tidy}{omicferry_linear}(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...)
+
+\method{nobs}{omicferry_fit}(object, ...)
 
 \method{glance}{omicferry_fit}(x, ...)
 
@@ -58,7 +61,10 @@
 
 \item{level, conf.level}{The intervals' coverage.}
 
-\item{conf.int}{Give debiased estimates with intervals, for \code{\link[=transfer_regression]{transfer_regression()}} and \code{\link[=transfer_classifier]{transfer_classifier()}}.}
+\item{conf.int}{Give debiased estimates with intervals, for \code{\link[=transfer_regression]{transfer_regression()}} and \code{\link[=transfer_classifier]{transfer_classifier()}}.
+They differ from the penalised coefficients, and their p-values are not adjusted for multiple tests.}
+
+\item{exponentiate}{Give odds or rate ratios.}
 
 \item{data}{The training data, to which \code{.fitted} and \code{.resid} are added.}
 }

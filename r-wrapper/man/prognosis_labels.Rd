@@ -20,7 +20,7 @@ assemble_tasks(
 )
 }
 \arguments{
-\item{time, event}{Time to the event or last follow-up, and whether the event was seen.}
+\item{time, event}{Time to the event or last follow-up, and whether the event was seen; or one \code{Surv} object.}
 
 \item{years}{The threshold. A year is 365 days.}
 

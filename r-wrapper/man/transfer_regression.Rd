@@ -52,7 +52,8 @@ transfer_classifier(
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
-is every column but those in other roles and those of unique text, such as sample ids.}
+is every column but those in other roles, identifiers, and clinical outcomes such as \code{OS_time}; add one by name
+to use it. A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
 
 \item{y}{The response.}
 
@@ -90,8 +91,7 @@ is every column but those in other roles and those of unique text, such as sampl
 
 \item{progress}{Show progress. By default it shows for long work in interactive sessions.}
 
-\item{...}{glmnet's names for some of these: \code{alpha} (for \code{l1_ratio}), \code{nfolds}, \code{foldid}, \code{intercept},
-\code{penalty.factor}, and glmtrans's \code{cores}.}
+\item{...}{glmnet's \code{nfolds}, \code{foldid}, \code{intercept} and \code{penalty.factor}, and glmtrans's \code{cores}.}
 }
 \value{
 A fit, with the methods in \link{omicferry_fit}. \code{summary()} and \code{confint()} give debiased intervals.

@@ -55,7 +55,7 @@ def _about(
 
 def _in_option_terms(message: Any) -> str:
     """Parameters under their options' names, less any advice on those that have no option."""
-    text = re.sub(r" (Raise `max_iter`|Set `clip`)[^.]*\.", "", str(message))
+    text = re.sub(r" Raise `max_iter`[^.]*\.", "", str(message))
     return re.sub(r"`(\w+)`", lambda name: _OPTIONS.get(name[1], "--" + name[1].replace("_", "-")), text)
 
 

@@ -46,7 +46,6 @@ def audit(
     from omicferry.io.dataset import Dataset
     from omicferry.io.results import result_tables, write_results
     from omicferry.io.writing import claim_folder
-    from omicferry.report.findings import of_audit
 
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id, [domain, groups])
@@ -63,6 +62,7 @@ def audit(
         cv=folds,
         n_features=n_features,
         select=select,
+        allow=given.X.columns,  # they were screened against the file's own outcomes
         random_state=seed,
         n_jobs=jobs,
         progress=o.progress(quiet),
@@ -73,6 +73,4 @@ def audit(
         result_tables(result) | {"discrepancy": why.features},
         o.report(result, dataset.notes, discrepancy=why),
     )
-    o.say(
-        quiet, *result.notes, "", result, "", *of_audit(result), why, f"The report is {out / 'report.html'}."
-    )
+    o.say(quiet, "", result, why, f"The report is {out / 'report.html'}.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from omicferry.cli import options as o
+from omicferry.errors import InputError
 
 METHODS = "transfer, pnlr, ptlr, naive-trans-pnlr, naive-trans-ptlr, trans-pnlr or trans-ptlr"
 
@@ -26,6 +27,9 @@ def fit(
     exclude: o.Exclude = None,
     transform: o.Transform = "none",
     raw_response: o.RawResponse = False,
+    intervals: Annotated[
+        bool, Option("--intervals", help="Also write intervals.csv, with 95% intervals and p-values.")
+    ] = False,
     seed: o.Seed = 0,
     jobs: o.Jobs = 1,
     quiet: o.Quiet = False,
@@ -43,6 +47,8 @@ def fit(
     from omicferry.study import read_study
 
     model = named_model(method, family).set_params(random_state=seed, n_jobs=jobs)
+    if intervals and not hasattr(model, "summary"):
+        raise InputError("`intervals` needs the transfer method.")
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id, [domain, groups])
     chosen = (
@@ -62,16 +68,19 @@ def fit(
         cohorts = [label]
     labels = [label] * len(given.y) if given.domain is None else given.domain
     study = read_study(given.X, given.y, labels, given.groups, cohorts)
-    o.say(quiet, *dataset.notes, *study.notes)
+    notes = [*dataset.notes, *study.notes, f"Usable rows in the target: {(study.domain == label).sum():,}."]
+    if family != "binomial" and len(set(study.y)) == 2:
+        notes.append(
+            f"{given.y.name} has two values, but is fitted as a number. For classes, use --family binomial."
+        )
+    o.say(quiet, *notes)
 
     usable, means = fit_study(model, study, label)
     model.preparation_ = Preparation(
         given.y.name, transform, given.measured, list(study.features[usable]), means
     )
-    tables = fit_tables(model, study)
-    write_results(
-        out, tables, o.report(model, [*dataset.notes, *study.notes], samples=tables["samples"]), model
-    )
+    tables = fit_tables(model, study) | ({"intervals": model.summary()} if intervals else {})
+    write_results(out, tables, o.report(model, notes, samples=tables["samples"]), model)
     if len(tables["sources"]):
         o.say(quiet, tables["sources"].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
     o.say(quiet, "", *of_fit(model, tables["samples"]), f"The report is {out / 'report.html'}.")
@@ -132,7 +141,6 @@ def compare(
     from omicferry.io.regression_input import RegressionInput
     from omicferry.io.results import result_tables, write_results
     from omicferry.io.writing import claim_folder
-    from omicferry.report.findings import of_comparison
 
     claim_folder(out, overwrite)
     dataset = Dataset.read(data, samples, id, [domain, groups])
@@ -153,10 +161,4 @@ def compare(
         progress=o.progress(quiet),
     )
     write_results(out, result_tables(result), o.report(result, dataset.notes))
-    o.say(
-        quiet,
-        result.summary.round(3).to_string(),
-        "",
-        *of_comparison(result),
-        f"The report is {out / 'report.html'}.",
-    )
+    o.say(quiet, result, f"The report is {out / 'report.html'}.")

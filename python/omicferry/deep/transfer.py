@@ -12,6 +12,7 @@ from omicferry.deep.base import NetworkClassifier, train_classifier
 from omicferry.deep.network import Layers, log_odds, new_layers, unit_rows, with_output
 from omicferry.deep.training import Recipe, train
 from omicferry.errors import InputError
+from omicferry.parallel import blas_threads
 from omicferry.sharing import shared
 
 METHODS = ("auto", "fine_tune", "autoencoder", "ccsa", "source_only")
@@ -95,7 +96,7 @@ class DeepTransferClassifier(NetworkClassifier):
         """Train on stacked cohorts, labelled by `sample_domain`. No method needs `groups`."""
         self._check_settings()
         hidden, recipe, seed = self._hidden_sizes(), self._recipe(), as_seed(self.random_state)
-        X = self._learn_features(X, y)
+        X = self._learn_features(X, y, sample_domain=sample_domain)
         y = self._read_response(y, len(X))
         encode_groups(groups, len(X))
         cohort, (_, *self.sources_) = encode_cohorts(sample_domain, self.target, len(X))
@@ -119,7 +120,8 @@ class DeepTransferClassifier(NetworkClassifier):
                 shared(train_classifier, *source, hidden, recipe, [seed, 2 * k])
                 for k in range(self.n_networks)
             )
-            found = adapt(shared(source_posterior, *source), *target, self._network_log_odds(target[0]))
+            with blas_threads(1):
+                found = adapt(shared(source_posterior, *source), *target, self._network_log_odds(target[0]))
             self.network_weight_, self.correction_, self.shift_, self.adaptation_ = found
         else:
             layers = shared(train_classifier, *source, hidden, recipe, [seed, 0])

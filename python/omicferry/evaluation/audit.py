@@ -10,6 +10,7 @@ from omicferry.checks import as_seed, check_choice, check_range, recorded_seed
 from omicferry.errors import InputError, one_warning_per_cause
 from omicferry.evaluation.audit_result import Audit, summarise_scores
 from omicferry.evaluation.experiments import EXPERIMENTS, Runner, build_models, choose_experiments
+from omicferry.evaluation.leaks import without_outcomes
 from omicferry.evaluation.preprocessing import SELECTIONS
 from omicferry.folds import assign_folds
 from omicferry.parallel import Workers
@@ -31,6 +32,7 @@ def audit(
     cv: int = 3,
     n_features: int | None = 200,
     select: str = "anova",
+    allow: Any = None,
     level: float = 0.95,
     random_state: Any = None,
     n_jobs: int | None = None,
@@ -64,6 +66,9 @@ def audit(
         Keep this many features in each fold. None keeps all.
     select : {"anova", "mad"}
         Rank features by ANOVA F or by mean absolute deviation.
+    allow : list of names, optional
+        Features known before the outcome, whatever they look like. Any other column named like an outcome,
+        such as OS_time, is left out, and one that nearly equals `y` is an error.
     level : float
         The intervals' coverage.
     random_state, n_jobs, progress
@@ -74,13 +79,14 @@ def audit(
     check_range(0.5, 0.999, level=level)
     check_choice("select", select, SELECTIONS)
     study = read_two_groups(X, y, sample_domain, target, reference, groups)
+    if np.isnan(study.X.sum()):
+        study.warn_of_notes()
+    study = without_outcomes(study, [] if allow is None else np.atleast_1d(allow).tolist())
     random_state = recorded_seed(random_state)
     in_target, seed = study.domain == target, as_seed(random_state)
     counts = class_counts(study, target, reference, cv)
     models = build_models(estimator)
     names = choose_experiments(experiments, models)
-    if np.isnan(study.X.sum()):
-        study.warn_of_notes()
 
     runner = Runner(study, in_target, models, select, n_features, seed)
     needed = list(dict.fromkeys(EXPERIMENTS[name].model for name in names if name in EXPERIMENTS))

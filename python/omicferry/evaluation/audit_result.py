@@ -55,7 +55,13 @@ class Audit:
         tables = [
             table.round(3).to_string() for table in (self.counts, self.summary, self.contrasts) if len(table)
         ]
-        return "\n\n".join(tables)
+        return "\n\n".join([*tables, "\n".join([*self.notes, *self.findings()])])
+
+    def findings(self) -> list[str]:
+        """The result in plain words."""
+        from omicferry.report.findings import of_audit
+
+        return of_audit(self)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the repeats' AUROCs as in the paper's Figure 3, with intervals. Returns the figure."""

@@ -11,6 +11,7 @@ from omicferry.checks import as_seed, as_vector, check_range, encode_cohorts, fi
 from omicferry.errors import InputError, one_warning_per_cause
 from omicferry.evaluation.across import regression_tests
 from omicferry.evaluation.fitting import fit_study
+from omicferry.evaluation.leaks import refuse_response_copies
 from omicferry.evaluation.methods import resolve_methods, seeded
 from omicferry.folds import split_target
 from omicferry.parallel import Workers
@@ -55,7 +56,13 @@ class Comparison:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary.round(3).to_string(), *self.notes])
+        return "\n".join([self.summary.round(3).to_string(), "", *self.notes, *self.findings()])
+
+    def findings(self) -> list[str]:
+        """The result in plain words."""
+        from omicferry.report.findings import of_comparison
+
+        return of_comparison(self)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each method's relative error. Returns the figure."""
@@ -110,6 +117,7 @@ def compare(
     estimators, seed = resolve_methods(methods), as_seed(random_state)
     study = read_study(X, y, sample_domain, groups)
     study = replace(study, y=as_vector("y", study.y, len(study.y)))
+    refuse_response_copies(study, getattr(y, "name", None))
     targets = list(dict.fromkeys(target)) if np.ndim(target) else [target]
     if not targets:
         raise InputError("`target` must name at least one cohort.")

@@ -113,6 +113,7 @@ class AuditJob:
             sample_domain=self.domain[rows],
             target=task["target"],
             groups=None if self.groups is None else self.groups[rows],
+            allow=self.features,  # the plan has screened them
             progress=False,
             **self.settings,
         )

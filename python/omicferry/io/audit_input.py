@@ -6,30 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicferry.errors import InputError, listing
+from omicferry.errors import InputError
+from omicferry.evaluation.leaks import refuse_outcome_copies
 from omicferry.io.dataset import Dataset, find_cohort
-from omicferry.outcomes import PER_YEAR, as_events, prognosis_labels, time_unit_of
-
-NEAR_COPY = 0.95
-
-
-def refuse_outcome_copies(X: pd.DataFrame, outcomes: dict[str, np.ndarray], named: Sequence[str]) -> None:
-    """A feature that nearly repeats the outcome would give a perfect, false AUROC."""
-    X = X.drop(columns=[name for name in named if name in X]).reset_index(drop=True)
-    ranks = X.rank().to_numpy()
-    for outcome, values in outcomes.items():
-        both = ~np.isnan(ranks) & ~np.isnan(values)[:, None]
-        a, b = (np.where(both, part, 0.0) for part in (ranks, pd.Series(values).rank().to_numpy()[:, None]))
-        n = both.sum(axis=0).clip(1)
-        a, b = (both * (part - part.sum(axis=0) / n) for part in (a, b))
-        copies = (n >= 20) & (
-            np.abs((a * b).sum(axis=0)) > NEAR_COPY * np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0)) + 1e-9
-        )
-        if copies.any():
-            raise InputError(
-                f"{listing(X.columns[copies])} nearly duplicates the outcome {outcome!r}, which would give "
-                "a false AUROC. Name the columns to use with `features`, or leave it out with `exclude`."
-            )
+from omicferry.outcomes import PER_YEAR, as_events, endpoint_of, prognosis_labels, time_unit_of
 
 
 @dataclass
@@ -70,8 +50,13 @@ class AuditInput:
             unit = time_unit or time_unit_of(time)
             y = prognosis_labels(outcomes[time], outcomes[event], years, unit)
             dataset.notes.append(
-                f"Positive means free of {event} for {years:g} years, with {time} read as {unit}."
+                f"Positive means {years:g} years without the event in {event}, with {time} read as {unit}. "
+                "A patient censored sooner has no response."
             )
+            if len(endpoints := {endpoint_of(time), endpoint_of(event)} - {None}) > 1:
+                raise InputError(
+                    f"{time} and {event} belong to different endpoints: {' and '.join(sorted(map(str, endpoints)))}."
+                )
             if np.nanmax(outcomes[time], initial=0) < years * PER_YEAR[unit]:
                 raise InputError(
                     f"No {time} reaches {years:g} years when read as {unit}. Check `time_unit` and `years`."

@@ -17,11 +17,16 @@ _IDENTIFIER = re.compile(
     r"(unnamed \d+|index|row ?names?|row|barcode|geo accession|(.* )?(id|identifier|barcode)"
     r"|(sample|patient|donor|subject|case|individual|participant) ?(id|name|no|number)?|sampid|subjid)?"
 )
+_PEOPLE = re.compile(r"(patient|donor|subject|individual|participant)( ?id)?|subjid")
 _BOOKKEEPING = re.compile(r"repeat sample|fold|replicate|batch")
 
 
 def is_identifier_name(name: Any) -> bool:
     return bool(_IDENTIFIER.fullmatch(words(name)))
+
+
+def names_people(name: Any) -> bool:
+    return bool(_PEOPLE.fullmatch(words(name)))
 
 
 def holds_ancestry(name: Any) -> bool:

@@ -1,6 +1,5 @@
 """From files and column names to the arrays of an analysis."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +9,10 @@ import pandas as pd
 
 from omicferry.checks import check_choice
 from omicferry.errors import InputError, counted, listing, not_found
-from omicferry.io.columns import Labels, as_numbers, choose_features, find_column, id_column
+from omicferry.io.columns import Labels, as_numbers, choose_features, find_column, id_column, names_people
 from omicferry.io.joining import as_text
 from omicferry.io.tables import ANNOTATION, Loaded, load_table
-from omicferry.outcomes import words
 from omicferry.preparation import TRANSFORMS, transformed
-
-_PEOPLE = re.compile(r"(patient|donor|subject|individual|participant)( ?id)?|subjid")
 
 
 @dataclass
@@ -61,7 +57,7 @@ class Dataset(Loaded):
         """The column of groups. By default, one of patients or donors, since ignoring it would leak."""
         if column is not None:
             return self.name(column, "groups")
-        for name in [name for name in self.table if _PEOPLE.fullmatch(words(name))]:
+        for name in [name for name in self.table if names_people(name)]:
             if not (people := as_text(self.table[name]).dropna()).is_unique:
                 if len(people) < len(self.table):  # an unknown donor is a group of one
                     unknown = [f"row {k + 1}" for k in range(len(self.table))]

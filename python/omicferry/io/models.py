@@ -41,7 +41,10 @@ def write_archive(value: Any, file: BinaryIO) -> None:
 
 
 def load(path: str | Path) -> Any:
-    """Read a model saved from Python, R or the command line, or a sweep's folder. No stored code is run."""
+    """Read a model saved from Python, R or the command line, or a sweep's folder. No stored code is run.
+
+    A model from the command line repeats its `--transform` and imputation, so it takes untransformed data.
+    """
     path = Path(path).expanduser()
     if path.is_dir():
         from omicferry.io.sweep_store import SweepStore

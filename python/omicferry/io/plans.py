@@ -12,10 +12,10 @@ from omicferry.errors import InputError, counted, not_found
 from omicferry.evaluation.across import MIN_BASELINE
 from omicferry.evaluation.experiments import build_models, choose_experiments
 from omicferry.evaluation.jobs import AuditJob, RegressionJob
+from omicferry.evaluation.leaks import refuse_outcome_copies
 from omicferry.evaluation.methods import REGRESSORS
 from omicferry.evaluation.preprocessing import SELECTIONS
 from omicferry.evaluation.tasks import assemble_tasks, endpoint_columns
-from omicferry.io.audit_input import refuse_outcome_copies
 from omicferry.io.columns import matching
 from omicferry.io.dataset import Dataset, find_cohort
 from omicferry.outcomes import as_events

@@ -48,8 +48,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 _TABLES = (
-    "by_target coefficients contrasts counts discrepancy failures predictions results samples scores selected "
-    "sources summary tests warnings"
+    "by_target coefficients contrasts counts discrepancy failures intervals predictions results samples "
+    "scores selected sources summary tests warnings"
 )
 RESULT_FILES = ("model.npz", "report.html", *(f"{name}.csv" for name in _TABLES.split()))
 

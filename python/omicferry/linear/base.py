@@ -82,7 +82,9 @@ class LinearModel(Estimator):
     def _read_training(
         self, X: Any, y: Any, sample_domain: Any, groups: Any, sample_weight: Any, offset: Any
     ) -> Training:
-        X = self._learn_features(X, y)
+        X = self._learn_features(
+            X, y, sample_domain=sample_domain, groups=groups, sample_weight=sample_weight, offset=offset
+        )
         n_rows = len(X)
         require_memory(
             X.size, 2.5 if sample_domain is None else 4, f"Fitting {n_rows:,} x {X.shape[1]:,} values"

@@ -87,7 +87,7 @@ def residuals(model: Any, ax: Any = None) -> Any:
         grid,
         stats.t.pdf(grid, df, center, scale),
         color=BLUE,
-        label=f"t, {df:.3g} df" if df < 100 else "t, over 100 df",
+        label="best-fitting t",
     )
     ax.set(
         yscale="log",

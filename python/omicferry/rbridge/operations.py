@@ -14,8 +14,10 @@ from sklearn.base import is_classifier
 import omicferry as of
 from omicferry.errors import one_warning_per_cause
 from omicferry.estimator import Estimator
+from omicferry.io.columns import is_identifier_name, names_people
 from omicferry.io.encoding import RESULTS
 from omicferry.io.models import write_archive
+from omicferry.outcomes import is_outcome_name
 
 _PRIVATE = ("evidence_", "layers_", "other_networks_", "preparation_", "center_", "factor_", "selected_")
 
@@ -60,6 +62,14 @@ def read_table(**arguments: Any) -> dict[str, Any]:
     return {"notes": table.attrs.pop("notes"), "table": table}
 
 
+def column_roles(names: list[str]) -> dict[str, list[str]]:
+    """The columns that a formula's dot leaves out, and those that may name donors."""
+    return {
+        "aside": [name for name in names if is_identifier_name(name) or is_outcome_name(name)],
+        "people": [name for name in names if names_people(name)],
+    }
+
+
 def about() -> dict[str, Any]:
     extras = {"deep": "tensorflow", "formats": "pyarrow", "cluster": "distributed"}
     return {
@@ -71,7 +81,7 @@ def about() -> dict[str, Any]:
 
 
 _ADAPTED: dict[str, Any] = {
-    f.__name__: f for f in (fit, predict, summary, audit, target_kfold, read_table, about)
+    f.__name__: f for f in (fit, predict, summary, audit, target_kfold, read_table, column_roles, about)
 }
 
 
@@ -95,6 +105,8 @@ def plain(value: Any) -> Any:
         fields["has_names"] = fields.pop("feature_names_in", None) is not None
     elif is_dataclass(value):
         fields = {name: item for name, item in vars(value).items() if name != "settings"}
+        if hasattr(value, "findings"):
+            fields["findings"] = value.findings()
     else:
         return value
     if isinstance(value, Estimator) or kind in RESULTS:

@@ -92,7 +92,7 @@ def of_audit(result: Any) -> list[str]:
         "gap": (
             f"Models serve {target} worse than {reference}",
             f"Models serve {target} better than {reference}",
-            f"No gap between {reference} and {target} is established",
+            f"It is uncertain whether {target} is served worse than {reference}",
         ),
         "transfer_over_mixture": (
             "Transfer beats mixing the groups",
@@ -107,7 +107,7 @@ def of_audit(result: Any) -> list[str]:
         "reduced_gap": (
             "With transfer a gap remains",
             f"With transfer {target} is served better",
-            "With transfer no gap is established",
+            "With transfer the gap is uncertain",
         ),
     }
     for name, (above, below, unclear) in sentences.items():

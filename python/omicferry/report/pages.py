@@ -31,6 +31,7 @@ def _fit(model: Any, samples: pd.DataFrame | None = None) -> Page:
     effects = pd.Series(model.coef_, model._feature_labels)[model.selected_features_]
     table = effects.sort_values(key=np.abs, ascending=False).rename_axis("feature").to_frame("estimate")
     about = "The largest effects, then the largest selected coefficients, in the target's own units."
+    about += f" The intercept is {model.intercept_:.6g}."
     sections.append(Section("Features", about, plots.coefficients(model), table[:20]))
     continuous = getattr(model, "family", "t") in ("t", "gaussian")
     about = "Training residuals, and the samples that stand out. A weight near 1 is ordinary."

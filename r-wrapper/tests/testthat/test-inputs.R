@@ -73,3 +73,24 @@ test_that("classes keep their type and order", {
   flags <- transfer_regression(d$x, d$y > 0, d$domain, "target", family = "binomial", seed = 1)
   expect_identical(predict(flags, d$x, "class"), predict(fit, d$x) > 0.5)
 })
+
+test_that("a dot leaves out identifiers and outcomes, and donors become groups", {
+  table <- transform(samples, sample = factor(sample), donor = factor(1:300 %% 100), OS_time = y, check.names = FALSE)
+  fit_table <- function(formula) trans_ptlr(formula, table, domain = tissue, target = "target", seed = 1)
+  expect_match(paste(capture_messages(fit <- fit_table(y ~ .)), collapse = ""), "a donor stay.*sample, donor, OS_time")
+  expect_equal(unname(coef(fit)), unname(coef(fit_matrix(groups = table$donor))))
+  expect_true("OS_time" %in% suppressMessages(fit_table(y ~ . + OS_time))$features)
+  fit <- suppressMessages(fit_table(y ~ . - sample - donor))
+  expect_equal(predict(fit, table[1:2, !names(table) %in% c("sample", "donor")]), fitted(fit)[1:2], ignore_attr = TRUE)
+})
+
+test_that("R's habits work or are refused, and are never ignored", {
+  fit <- transfer_regression(d$x, d$y > 0, d$domain, "target", family = binomial, seed = 1)
+  expect_equal(tidy(fit, exponentiate = TRUE)$estimate, unname(exp(coef(fit))))
+  expect_identical(nobs(fit), 60L)
+  expect_error(predict(fit, new_data = d$x), "not `new_data`")
+  expect_error(transfer_regression(d$x, d$y > 0, family = binomial("probit")), "usual link")
+  expect_error(pnlr(y ~ ., samples, subset = tissue == "target"), "Unknown argument `subset`")
+  survival <- structure(cbind(time = c(200, 200, 2000), status = c(1, 0, 0)), type = "right", class = "Surv")
+  expect_identical(prognosis_labels(survival), c(0, NA, 1))
+})
