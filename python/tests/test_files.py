@@ -219,3 +219,13 @@ def test_cbioportal_files_join_and_too_few_cases_are_counted(cli, shared):
     printed = cli(f"audit {groups} --time OS_MONTHS --event OS_STATUS --out out", *files, status=2)
     for phrase in ("Joined 60 samples", "read as months", "Using 198 features", "Too few cases", "AFR has"):
         assert phrase in printed
+
+
+def test_a_sample_is_never_taken_for_the_features_names(tmp_path):
+    ids = ["tcga-aa-0001-01", "tcga-aa-0002-01", "tcga-aa-0003-01"]
+    matrix = pd.DataFrame([[0.5, 1, 2], [3, 4, 5]], columns=ids)
+    matrix.assign(sample=["AKT", "MTOR"]).to_csv(path := tmp_path / "xena.csv", index=False)
+    assert of.read_table(path).set_index("sample").AKT.to_dict() == dict(zip(ids, [0.5, 1, 2], strict=True))
+    matrix.to_csv(path, index=False)
+    with pytest.raises(of.InputError, match="no column of their names"):
+        of.read_table(path)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from omicferry.checks import check_unique
 from omicferry.errors import InputError
-from omicferry.io.columns import as_numbers, mostly_numbers
+from omicferry.io.columns import as_numbers, is_numeric, mostly_numbers
 from omicferry.io.formats import Opened
 from omicferry.io.joining import best_match
 from omicferry.outcomes import words
@@ -17,7 +17,7 @@ _FEATURE_NAME = re.compile(
     r"|symbol|id ref|composite element ref"
 )
 _FEATURE_NOTE = re.compile(r"chr|chromosome|start|end|strand|(gene |effective ?)?length|description|name")
-_SAMPLE_ID = re.compile(r"TCGA[-.]\w\w[-.]\w{4}|GTEX[-.]\w+|GSM\d+$|MMRF_\d+|.*\.[bs]am$")
+_SAMPLE_ID = re.compile(r"TCGA[-.]\w\w[-.]\w{4}|GTEX[-.]\w+|GSM\d+$|MMRF_\d+|.*\.[bs]am$", re.IGNORECASE)
 
 
 def names_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -42,24 +42,28 @@ def features_are_in_rows(opened: Opened, sheets: list[pd.DataFrame]) -> bool:
     )
     if max(across, down) > 1:
         return across > down
-    looks = header.str.match(_SAMPLE_ID).mean() > 0.5 or first.str.match(r"ENS[A-Z]*[GT]\d").mean() > 0.5
+    looks = (
+        header.map(_SAMPLE_ID.match).notna().mean() > 0.5 or first.str.match(r"ENS[A-Z]*[GT]\d").mean() > 0.5
+    )
     return bool(looks or _FEATURE_NAME.fullmatch(words(opened.table.columns[0])))
 
 
 def transposed(opened: Opened) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
     """The table by sample, other ids by which its features are known, and the columns that were not samples."""
-    table = opened.table
+    table, first = opened.table, opened.table.iloc[:, 0]
+    first_is_sample = is_numeric(first) and (_SAMPLE_ID.match(first.name) or (first % 1 > 0).any())
     notes = [
         name
         for k, (name, dtype) in enumerate(table.dtypes.items())
-        if k == 0
+        if (k == 0 and not first_is_sample)
         or _FEATURE_NAME.fullmatch(words(name))
         or _FEATURE_NOTE.fullmatch(words(name))
         or (dtype.kind == "O" and not mostly_numbers(table[name]))
     ]
     samples = table.columns.difference(notes, sort=False)
-    if samples.empty:
-        raise InputError(f"{opened.name} has features in rows, but no column of numbers.")
+    if samples.empty or not notes:
+        lacking = "numbers" if notes else "their names"
+        raise InputError(f"{opened.name} has features in rows, but no column of {lacking}.")
     names, aliases = _feature_names(table[notes], opened)
     for name in (name for name, dtype in table.dtypes[samples].items() if dtype.kind == "O"):
         table[name] = as_numbers(table[name].set_axis(names), "feature").to_numpy()
