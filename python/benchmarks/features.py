@@ -13,6 +13,11 @@ class Feature(NamedTuple):
     command: str | None = None
 
 
+# Run once before the timings, to load the solver or TensorFlow.
+WARM_UP = {
+    "python": "of.TransferRegressor().fit(X0, y0)\nif y.nunique() == 2: of.DNNClassifier(epochs=1).fit(X, y)",
+    "r": "invisible(transfer_regression(x0, y0)); if (all(y %in% 0:1)) invisible(dnn_classifier(x, y, epochs = 1))",
+}
 SETUP = {
     "python": """
 import omicferry as of, pandas as pd
@@ -96,7 +101,7 @@ REGRESSION = [
         "simulate.regression",
         "of.simulate.regression(n_source=len(X) // 10, n_features=X.shape[1])",
         "simulate_regression(n_source = nrow(x) %/% 10, n_features = ncol(x))",
-        "simulate regression --n-source {tenth} --n-features {features} --out made.csv --overwrite",
+        "simulate regression --n-source {tenth} --n-features {features} --out made.parquet --overwrite",
     ),
     Feature(
         "simulate.counts",

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import omicferry as of
 import pandas as pd
-from features import CLASSIFICATION, REGRESSION, SETUP
+from features import CLASSIFICATION, REGRESSION, SETUP, WARM_UP
 from tasks import shared_file, show, timed
 from threadpoolctl import threadpool_limits
 
@@ -25,7 +25,6 @@ R_TIMER = """
 once <- function(call) {{
   started <- Sys.time(); eval(call, globalenv()); as.numeric(Sys.time() - started, units = "secs")
 }}
-invisible(transfer_regression(x0, y0))
 for (call in expression({calls})) {{
   first <- once(call)
   cat(if (first > {long}) first else min(first, once(call), once(call)), "")
@@ -35,7 +34,7 @@ for (call in expression({calls})) {{
 
 def in_python(features):
     names = {}
-    exec(SETUP["python"] + "of.TransferRegressor().fit(X0, y0)", names)
+    exec(SETUP["python"] + WARM_UP["python"], names)
     for feature in features:
         first = timed(call := lambda code=feature.python: exec(code, names))[0]
         yield first if first > LONG_SECONDS else min(first, timed(call, 2)[0])
@@ -45,7 +44,7 @@ def in_r(features):
     if not shutil.which("Rscript"):
         return [np.nan] * len(features)
     calls = ",\n".join(feature.r for feature in features)
-    script = SETUP["r"] + R_TIMER.format(calls=calls, long=LONG_SECONDS)
+    script = SETUP["r"] + WARM_UP["r"] + R_TIMER.format(calls=calls, long=LONG_SECONDS)
     return map(float, subprocess.check_output(["Rscript", "-"], input=script, text=True).split())
 
 

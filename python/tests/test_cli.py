@@ -96,6 +96,13 @@ def test_labels_that_look_like_numbers_keep_their_spelling(cli, table, name):
     assert pd.read_csv("out/sources.csv", dtype=str).source.tolist() == ["1.1", "01", "1"]
 
 
+def test_a_parquet_name_gets_parquet(cli):
+    cli("simulate regression --n-features 20 --out sim.parquet")
+    np.testing.assert_array_equal(
+        pd.read_parquet("sim.parquet").y, of.simulate.regression(n_features=20, random_state=0).y
+    )
+
+
 def test_intervals_and_a_refusal_to_take_logs_twice(cli, table):
     logged = (table.loc[:, "y":] + 6).clip(lower=0)
     raw = table.assign(**(2**logged - 1))

@@ -89,7 +89,9 @@ def test_a_killed_sweep_resumes_to_the_same_table(cli, plan, tmp_path):
     cli("sweep plan.toml --out killed")
     cli("sweep plan.toml --out whole")
     assert Path("killed/results.csv").read_text() == Path("whole/results.csv").read_text()
-    assert "30 of 30 tasks finished" in Path("killed/report.html").read_text()
+    page = Path("killed/report.html").read_text()
+    assert "30 of 30 tasks finished" in page
+    assert "across tasks (Wilcoxon p = " in page
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(plan, tmp_path):

@@ -66,6 +66,7 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
+    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     first_position.set(1)
     options.warned.clear()
     warnings.showwarning = _show_warning

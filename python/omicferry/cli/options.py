@@ -11,7 +11,10 @@ from typer import Argument, Option
 
 Data = Annotated[list[Path], Argument(help="A table of samples, or one file per cohort.", metavar="DATA...")]
 Out = Annotated[Path, Option(help="The folder for the results.")]
-OutFile = Annotated[Path, Option(help="The file to write: .csv or .tsv, with .gz to compress.")]
+OutFile = Annotated[
+    Path,
+    Option(help="The file to write: .csv or .tsv, with .gz to compress; or .parquet, which is far faster."),
+]
 Response = Annotated[str, Option(help="The column to predict.")]
 Domain = Annotated[
     str | None, Option(help="The column of cohort labels. With one file per cohort, leave it out.")

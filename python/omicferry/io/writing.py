@@ -4,12 +4,13 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from omicferry.errors import InputError, listing
+from omicferry.errors import InputError, MissingExtra, listing
 
 
 @contextmanager
@@ -37,8 +38,14 @@ def _as_text(cell: Any) -> Any:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write CSV, or TSV if the name says so. A named index is written too."""
+    """Write CSV, or TSV or Parquet if the name says so. A named index is written too."""
     table = table.reset_index() if any(table.index.names) else table.copy(deep=False)
+    if path.suffix == ".parquet":
+        if not find_spec("pyarrow"):
+            raise MissingExtra("Writing Parquet", "pyarrow", "formats")
+        with atomic(path) as scratch:
+            table.to_parquet(scratch, index=False)
+        return
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].astype(object).map(_as_text)
     with atomic(path) as scratch:

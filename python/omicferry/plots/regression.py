@@ -117,7 +117,9 @@ def relative_errors(ratios: Any, ax: Any = None) -> Any:
     ax, jitter = labelled_rows(ax, ratios.columns), np.random.default_rng(0).uniform(-0.25, 0.25, len(ratios))
     ax.axvline(1, color=GREY, linewidth=0.8)
     for place, name in enumerate(ratios):
-        ax.plot(ratios[name], place + jitter, ".", markersize=3, color=BLUE, alpha=0.5)
+        ax.plot(
+            ratios[name], place + jitter, ".", markersize=3 if len(ratios) > 100 else 7, color=BLUE, alpha=0.5
+        )
     ax.plot(np.exp(np.log(ratios).mean()), range(ratios.shape[1]), "D", color=ORANGE, label="geometric mean")
     ax.set_xlabel("Held-out squared error relative to PNLR (lower is better)")
     legend_above(ax)

@@ -62,13 +62,15 @@ def _relative(row: pd.Series, level: float) -> str:
     return f"{row.relative_error:.2f} times PNLR's ({level:.0%} interval {row.low:.2f} to {row.high:.2f})"
 
 
+def _judged(methods: pd.Index) -> tuple[str, str]:
+    """The method to judge by, fixed in advance because the best of several would be picked on test rows."""
+    name = next((n for n in ("transfer", "trans-ptlr", "trans-pnlr") if n in methods), methods[-1])
+    return name, "Transfer" if "trans" in name else f"The method {name}"
+
+
 def of_comparison(result: Any) -> list[str]:
-    summary = result.summary
-    # Judge by a method fixed in advance: the best of several would be picked on the test rows.
-    name = next(
-        (n for n in ("transfer", "trans-ptlr", "trans-pnlr") if n in summary.index), summary.index[-1]
-    )
-    row, subject = summary.loc[name], "Transfer" if "trans" in name else f"The method {name}"
+    summary, (name, subject) = result.summary, _judged(result.summary.index)
+    row = summary.loc[name]
     verdict = "helped" if row.high < 1 else "did harm" if row.low > 1 else "made no clear difference"
     found = [
         f"{subject} {verdict}: the held-out error of {name} was {_relative(row, result.level)}.",
@@ -125,6 +127,16 @@ def of_audit(result: Any) -> list[str]:
     ]
 
 
+def _sweep_verdict(result: Any) -> list[str]:
+    name, subject = _judged(result.summary.index)
+    test = result.tests[(result.tests["first"] == name) & (result.tests.second == "pnlr")].dropna()
+    if test.empty:
+        return []
+    p_value, lower = test.p_value.iloc[0], test.median_difference.iloc[0] < 0
+    verdict = "made no clear difference" if p_value >= 0.05 else "helped" if lower else "did harm"
+    return [f"{subject} {verdict} across tasks (Wilcoxon p = {p_value:.2g} for {name} against PNLR)."]
+
+
 def of_sweep(result: Any) -> list[str]:
     summary, n_failed = result.summary, len(result.failures)
     count = f"{result.n_tasks - n_failed:,} of {counted(result.n_tasks, 'task')} finished" + (
@@ -145,6 +157,7 @@ def of_sweep(result: Any) -> list[str]:
             f"and lower than it in {row.share_better:.0%} of tasks."
             for name, row in summary[:0:-1].iterrows()
         ]
+        found = [*_sweep_verdict(result), *found, "PNLR is the lasso on the target alone."]
     else:
         across = result.across_audits()
         found = [

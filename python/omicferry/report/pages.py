@@ -126,7 +126,7 @@ def page(
         found,
         sections,
         [*notes, *getattr(result, "notes", [])],
-        {**(settings or {}), **own},
+        {name: value for name, value in {**(settings or {}), **own}.items() if value is not None},
     )
 
 
