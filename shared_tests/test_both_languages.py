@@ -109,3 +109,8 @@ def test_python_reads_rs_data_files(rscript, tmp_path):
     code = "import sys, omicferry as of; [print(of.read_table(path).to_numpy().tolist()) for path in sys.argv[1:]]"
     printed = subprocess.check_output([sys.executable, "-c", code, *tmp_path.iterdir()], text=True)
     assert printed.splitlines() == ["[['a', 'NA', nan], ['b', nan, 2.0]]"] * 2
+
+
+def test_rpy2_without_the_bridge_says_what_to_do_and_exits(rscript):
+    code = "import rpy2.robjects as o; o.r('invisible(omicferry::omicferry_sitrep())')"
+    assert "use_in_r()" in subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120)

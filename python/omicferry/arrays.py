@@ -1,5 +1,7 @@
 """Array type names, and the decorator that compiles every numeric kernel."""
 
+import zlib
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,6 +13,14 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
-kernel: Any = numba.njit(
+_compile = numba.njit(
     cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
 )
+_SOURCES = [Path(__file__), *sorted(Path(__file__).with_name("solver").glob("*.py"))]
+_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+
+def kernel(function: Any) -> Any:
+    """Compile and cache. Numba's cache misses changes in a callee's file, so its key gains their checksum."""
+    function.__qualname__ += f"_{_EDITION:x}"
+    return _compile(function)

@@ -1,7 +1,5 @@
-import os
 import sys
 import warnings
-from pathlib import Path
 
 import numpy as np
 import omicferry as of
@@ -13,13 +11,6 @@ from omicferry.errors import first_position
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
-
-
-@pytest.fixture(scope="session")
-def shared():
-    if "OMICFERRY_DATA" not in os.environ:
-        pytest.skip("set OMICFERRY_DATA to a folder that holds data/ and formats/")
-    return Path(os.environ["OMICFERRY_DATA"])
 
 
 @pytest.fixture

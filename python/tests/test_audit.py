@@ -231,3 +231,19 @@ def test_outcomes_are_no_features_in_python_either(data):
     data.X = data.X.drop(columns="OS_time").assign(label=1 - data.y)
     with pytest.raises(of.InputError, match="label nearly duplicates"):
         run(data)
+
+
+def test_normal_tissue_has_no_survival(data, cli):
+    ids = [f"TCGA-AA-{i:04}-{11 if i % 10 == 0 else 1:02}" for i in range(120)]
+    clinical = {
+        "sample": ids,
+        "ancestry": data.sample_domain,
+        "OS": 1,
+        "PFI": 1,
+        "OS_time": 500 + 900 * data.y,
+    }
+    pd.DataFrame(clinical).join(pd.DataFrame(data.X).add_prefix("p")).to_csv("data.csv", index=False)
+    command = "audit data.csv --domain ancestry --target AA --reference EA --estimator linear --time OS_time"
+    assert "Left out 12 samples of normal tissue" in cli(f"{command} --event OS --repeats 1 --out out")
+    assert pd.read_csv("out/counts.csv", index_col=0).to_numpy().sum() == 108
+    assert "different endpoints" in cli(f"{command} --event PFI --out other", status=2)

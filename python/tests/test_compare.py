@@ -1,5 +1,6 @@
 import numpy as np
 import omicferry as of
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.linear_model import Ridge
@@ -61,7 +62,7 @@ def test_several_targets_are_tested_by_wilcoxon(cohorts):
 
 def test_many_fits_give_one_warning_and_threads_change_nothing(cohorts):
     cohorts.X["flat"] = 1.0
-    with pytest.warns(of.DataWarning, match="flat.*9 other fits") as caught:
+    with pytest.warns(of.DataWarning, match="flat.*14 other fits") as caught:
         threaded = run(cohorts, n_jobs=2)
     assert len(caught) == 1
     with pytest.warns(of.DataWarning):
@@ -85,6 +86,8 @@ def test_the_response_cannot_be_a_feature(cohorts):
     for y in (cohorts.X.g3.to_numpy(), np.exp(cohorts.X.g3)):
         with pytest.raises(of.InputError, match="g3 is the response itself"):
             of.compare(cohorts.X, y, **settings)
+    namesake = pd.Series(cohorts.y, name="g3")  # such as a gene's protein
+    assert len(of.compare(cohorts.X, namesake, methods="ptlr", **settings).summary) == 2
 
 
 def test_samples_in_another_order_are_refused(table):
@@ -94,3 +97,18 @@ def test_samples_in_another_order_are_refused(table):
         of.compare(X, y, sample_domain=table.tissue, target="target")
     with pytest.raises(of.InputError, match="`sample_domain` has the samples"):
         of.TransPNLR("target").fit(X, table.y, sample_domain=table.tissue.sort_values())
+
+
+def test_the_verdict_credits_the_sources_and_not_the_model():
+    rng = np.random.default_rng(0)
+    X, domain = rng.standard_normal((300, 80)), np.repeat(["target", "noise"], 150)
+    X += rng.standard_normal((300, 1))
+    y = np.where(domain == "target", X @ rng.normal(0.1, 0.05, 80), 0) + rng.standard_normal(300)
+    settings = {"target": "target", "methods": "transfer", "random_state": 0}
+    result = of.compare(X, y, sample_domain=domain, **settings)
+    alone = of.compare(X[:150], y[:150], sample_domain=domain[:150], **settings).summary.mse.transfer
+    row = result.summary.loc["transfer"]
+    assert row.source_effect == pytest.approx(row.mse / alone)
+    assert row.high < 1 <= row.source_high
+    assert not result.findings()[0].startswith("Transfer helped")
+    assert np.isnan(result.summary.source_effect.pnlr)

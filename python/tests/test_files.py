@@ -229,3 +229,42 @@ def test_a_sample_is_never_taken_for_the_features_names(tmp_path):
     matrix.to_csv(path, index=False)
     with pytest.raises(of.InputError, match="no column of their names"):
         of.read_table(path)
+
+
+def test_numbers_may_name_features_and_samples(tmp_path):
+    (tmp_path / "peaks.csv").write_text("mz,001,002,003\n100.07,1,2,3\n132.1,4,5,6\n")
+    (tmp_path / "sheet.csv").write_text("animal,diet\n3,c\n2,b\n1,a\n")
+    table = of.read_table(tmp_path / "peaks.csv", tmp_path / "sheet.csv")
+    assert dict(zip(table.diet, table["100.07"], strict=True)) == {"a": 1, "b": 2, "c": 3}
+
+
+def test_gct_1_3_has_annotations_on_both_sides(tmp_path):
+    lines = [
+        "#1.3",
+        "2 4 2 1",
+        "id symbol peptides A B C D",
+        "tissue na na x x y y",
+        "p1 AKT 7 1 2 3 4",
+        "p2 RB1 9 5 6 7 8",
+    ]
+    (tmp_path / "data.gct").write_text("\n".join(lines).replace(" ", "\t"))
+    table = of.read_table(tmp_path / "data.gct")
+    assert table.to_dict("list") == {
+        "sample": [*"ABCD"],
+        "tissue": [*"xxyy"],
+        "AKT": [1, 2, 3, 4],
+        "RB1": [5, 6, 7, 8],
+    }
+
+
+def test_geos_second_channel_keeps_apart(tmp_path):
+    lines = [
+        "!Series_title\tt",
+        "!Sample_geo_accession\tGSM1\tGSM2",
+        "!Sample_characteristics_ch1\ttissue: tumour\ttissue: normal",
+        "!Sample_characteristics_ch2\ttissue: pool\ttissue: pool",
+        "ID_REF\tGSM1\tGSM2",
+        "a\t1.5\t2.5",
+    ]
+    (tmp_path / "x_series_matrix.txt").write_text("\n".join(lines))
+    assert of.read_table(tmp_path / "x_series_matrix.txt").tissue.tolist() == ["tumour", "normal"]

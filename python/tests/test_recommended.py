@@ -175,3 +175,12 @@ def test_a_few_dozen_labels_do_not_undo_a_like_source():
         )
     ours, source = np.mean(aurocs, axis=0)
     assert ours > source - 0.04
+
+
+def test_cohorts_may_differ_greatly_in_class_balance():
+    rng = np.random.default_rng(0)
+    X, domain = rng.standard_normal((840, 20)), np.repeat(["target", "source"], [40, 800])
+    y = rng.random(840) < expit(X[:, :8].sum(axis=1) / 2 - 4.5 * (domain == "source"))
+    model = of.TransferClassifier("target", random_state=0).fit(X, y, sample_domain=domain)
+    assert 0.25 < model.coef_[:8].mean() < 0.75
+    assert (model.coef_ != 0).all()  # the pooled ridge has not collapsed

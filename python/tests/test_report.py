@@ -24,7 +24,7 @@ def test_the_verdict_follows_the_interval(low, high, verdict, cohorts, tmp_path)
     result = of.compare(
         cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain, target="target", methods="trans-pnlr", cv=2
     )
-    result.summary.loc["trans-pnlr", ["low", "high"]] = low, high
+    result.summary.loc["trans-pnlr", ["source_low", "source_high"]] = low, high
     of.write_report(result, tmp_path / "page.html")
     assert f"Transfer {verdict}" in (tmp_path / "page.html").read_text()
 

@@ -20,6 +20,7 @@ run_analysis <- function(operation, frame = parent.frame(), caller = parent.fram
 #'   `"transfer"`. By default all. `"pnlr"` is always run, as the baseline.
 #' @param level The intervals' coverage.
 #' @return A list of tibbles: `summary`, `by_target`, `tests`, `sources` and `predictions`. See [omicferry_result].
+#'   `relative_error` is over PNLR's, and `source_effect` over that of the same method without sources.
 #' @examples
 #' d <- simulate_regression(2, n_sources = 3, n_features = 50, seed = 1)
 #' compare_methods(d$x, d$y, domain = d$domain, target = "target", methods = "transfer", seed = 1)

@@ -11,9 +11,7 @@ requirements <- function(key = "dependencies") {
   gsub("\"", "", regmatches(entry, gregexpr("\"[^\"]+\"", entry))[[1]])
 }
 
-inside_rpy2 <- function() {
-  grepl(sprintf("PID=%d\\b.*rpy2", Sys.getpid()), Sys.getenv("R_SESSION_INITIALIZED"))
-}
+inside_rpy2 <- function() identical(commandArgs()[1], "rpy2")
 
 # reticulate is loaded only here: inside rpy2 it would hang the process at exit.
 transport <- function() {
@@ -38,9 +36,14 @@ start_python <- function() {
 }
 
 has_dependencies <- function(python) {
-  names <- paste0("'", sub("[^A-Za-z0-9_-].*", "", requirements()), "'", collapse = ",")
-  code <- sprintf("import importlib.metadata as m, tomllib; [m.version(n) for n in (%s)]", names)
-  nzchar(python) && system2(python, c("-c", shQuote(code)), stdout = FALSE, stderr = FALSE) == 0
+  code <- paste(
+    "import importlib.metadata as m, re, sys, tomllib",
+    "release = lambda version: [int(part) for part in re.findall('[0-9]+', version)[:3]]",
+    "pairs = [requirement.split('>=') for requirement in sys.argv[1:]]",
+    "sys.exit(any(release(m.version(name)) < release(oldest) for name, oldest in pairs))",
+    sep = "; "
+  )
+  nzchar(python) && system2(python, shQuote(c("-c", code, requirements())), stdout = FALSE, stderr = FALSE) == 0
 }
 
 explain_start_failure <- function(error) {

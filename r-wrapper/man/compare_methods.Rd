@@ -55,6 +55,7 @@ to use it. A column named like \code{donor} or \code{patient} is the default of 
 }
 \value{
 A list of tibbles: \code{summary}, \code{by_target}, \code{tests}, \code{sources} and \code{predictions}. See \link{omicferry_result}.
+\code{relative_error} is over PNLR's, and \code{source_effect} over that of the same method without sources.
 }
 \description{
 Cross-validates regression methods on the target's rows. Held-out rows inform nothing: scaling, imputation, tuning

@@ -23,6 +23,9 @@ def require_tensorflow() -> None:
 def tensorflow() -> Any:
     require_tensorflow()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault(
+        "TF_FORCE_GPU_ALLOW_GROWTH", "true"
+    )  # training uses no GPU, so must not reserve one
     # Its C++ side writes some lines before it reads that setting.
     sys.stderr.flush()
     screen = os.dup(2)

@@ -10,6 +10,8 @@ from scipy import stats
 
 from omicferry.evaluation.methods import BASELINE
 
+ALONE = "itself without sources"
+
 
 def wilcoxon_tests(scores: pd.DataFrame, pairs: Iterable[tuple[str, str]], alternative: str) -> pd.DataFrame:
     """Signed-rank tests between pairs of columns, over the rows that have both."""
@@ -23,10 +25,14 @@ def wilcoxon_tests(scores: pd.DataFrame, pairs: Iterable[tuple[str, str]], alter
     return pd.DataFrame(rows, columns=["first", "second", "n", "median_difference", "p_value"])
 
 
-def regression_tests(relative_error: pd.DataFrame) -> pd.DataFrame:
-    """Two-sided tests of each method against PNLR, and the paper's of Trans-PtLR against Trans-PNLR."""
+def regression_tests(relative_error: pd.DataFrame, source_effect: pd.DataFrame) -> pd.DataFrame:
+    """Two-sided tests of each method against PNLR and against itself alone, and the paper's of the two transfers."""
     pairs = [(method, BASELINE) for method in relative_error if method != BASELINE]
-    return wilcoxon_tests(relative_error, [*pairs, ("trans-ptlr", "trans-pnlr")], "two-sided")
+    tests = wilcoxon_tests(relative_error, [*pairs, ("trans-ptlr", "trans-pnlr")], "two-sided")
+    if (effects := source_effect.dropna(axis=1, how="all")).empty:
+        return tests
+    own = wilcoxon_tests(effects.assign(**{ALONE: 1.0}), [(method, ALONE) for method in effects], "two-sided")
+    return pd.concat([tests, own], ignore_index=True)
 
 
 _REFERENCE = {"mixture1": 0.5, "independent1": 0.5}

@@ -1,6 +1,7 @@
 """Compare regression methods on held-out rows of the target."""
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,12 @@ from omicferry.errors import InputError, one_warning_per_cause
 from omicferry.evaluation.across import regression_tests
 from omicferry.evaluation.fitting import fit_study
 from omicferry.evaluation.leaks import refuse_response_copies
-from omicferry.evaluation.methods import resolve_methods, seeded
+from omicferry.evaluation.methods import borrows, resolve_methods, seeded
+from omicferry.evaluation.ratios import summarise_errors
 from omicferry.folds import split_target
 from omicferry.parallel import Workers
 from omicferry.preparation import fill
 from omicferry.study import Study, read_study
-
-N_RESAMPLES = 2000
 
 
 @dataclass
@@ -29,7 +29,8 @@ class Comparison:
     ----------
     summary : DataFrame
         By method: `relative_error` (mean squared error over PNLR's; across targets, the geometric mean)
-        with its interval `low`, `high`; then `mse`, `mae` and `n`.
+        with its interval `low`, `high`; then `mse`, `mae` and `n`. `source_effect`, with `source_low` and
+        `source_high`, is the error over that of the same method without sources: what borrowing itself did.
     by_target : DataFrame
         The same for each target.
     tests : DataFrame
@@ -126,15 +127,20 @@ def compare(
     ]
     study.warn_of_notes()
 
-    def run(task: tuple[tuple[Any, int, Ints, Ints], Any]) -> tuple[Floats, pd.DataFrame | None]:
-        (label, _, train, test), estimator = task
-        return predict_held_out(seeded(estimator, seed), study, label, train, test)
+    lending = [name for name, estimator in estimators.items() if borrows(estimator)]
+    runs = [(name, False) for name in estimators] + [(name, True) for name in lending]
+
+    def run(task: tuple[tuple[Any, int, Ints, Ints], tuple[str, bool]]) -> tuple[Floats, pd.DataFrame | None]:
+        (label, _, train, test), (name, alone) = task
+        model = seeded(estimators[name], seed)
+        if alone:
+            train = train[study.domain[train] == label]
+            model = model.set_params(sources="all") if hasattr(model, "sources") else model
+        return predict_held_out(model, study, label, train, test)
 
     with one_warning_per_cause(), Workers(n_jobs, progress, "Comparing methods") as workers:
-        outcomes = iter(
-            workers.map(run, [(split, model) for split in splits for model in estimators.values()])
-        )
-    predictions, reports = [], []
+        outcomes = iter(workers.map(run, list(product(splits, runs))))
+    predictions, controls, reports = [], [], []
     for label, fold, _, test in splits:
         columns = {
             "target": label,
@@ -147,10 +153,15 @@ def compare(
             if report is not None:
                 reports.append(report[["source", "used"]].assign(target=label, method=name))
         predictions.append(pd.DataFrame(columns, index=test))
+        controls.append(pd.DataFrame({name: next(outcomes)[0] for name in lending}, index=test))
     held_out = pd.concat(predictions)
     units = held_out.index.to_numpy() if study.groups is None else study.groups[held_out.index]
-    summary, by_target = summarise_errors(held_out, list(estimators), units, level, seed)
-    relative = by_target.pivot(index="target", columns="method", values="relative_error")[list(estimators)]
+    alone = pd.concat(controls).reindex(columns=list(estimators))
+    summary, by_target = summarise_errors(held_out, alone, units, level, seed)
+    wide = by_target.pivot(index="target", columns="method")
+    tests = regression_tests(
+        *(wide[measure][list(estimators)] for measure in ("relative_error", "source_effect"))
+    )
     used = pd.concat(reports) if reports else pd.DataFrame(columns=["target", "method", "source", "used"])
     shares = (
         used.groupby(["target", "method", "source"], sort=False).used.mean().reset_index(name="share_used")
@@ -163,9 +174,7 @@ def compare(
         "cv": cv,
         "random_state": random_state,
     }
-    return Comparison(
-        summary, by_target, regression_tests(relative), shares, held_out, study.notes, level, settings
-    )
+    return Comparison(summary, by_target, tests, shares, held_out, study.notes, level, settings)
 
 
 def target_splits(
@@ -192,31 +201,3 @@ def predict_held_out(
         pd.DataFrame(fill(study.X[test][:, usable], means), columns=study.features[usable])
     )
     return predicted, getattr(model, "source_report_", None)
-
-
-def summarise_errors(
-    held_out: pd.DataFrame, methods: list[str], units: Ints, level: float, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Errors relative to the first method's, overall and by target, with Bayesian-bootstrap intervals."""
-    unit = np.unique(units, return_inverse=True)[1]
-    draws = np.random.default_rng(seed).standard_exponential((unit.max() + 1, N_RESAMPLES), np.float32)
-    errors = held_out[methods].to_numpy() - held_out[["observed"]].to_numpy()
-    tails, tables, log_ratios = [(1 - level) / 2, (1 + level) / 2], {}, []
-    for label, rows in held_out.groupby("target", sort=False).indices.items():
-        squared = errors[rows] ** 2 + 1e-300
-        resampled = squared.T @ draws[unit[rows]]
-        log_ratios.append(np.log(resampled / resampled[0]))
-        low, high = np.exp(np.quantile(log_ratios[-1], tails, axis=1))
-        mse = squared.mean(axis=0)
-        columns = {"relative_error": mse / mse[0], "low": low, "high": high, "mse": mse}
-        columns |= {"mae": np.abs(errors[rows]).mean(axis=0), "n": len(rows)}
-        tables[label] = pd.DataFrame(columns, pd.Index(methods, name="method"))
-    by_target = pd.concat(tables, names=["target"]).reset_index()
-    summary = by_target.groupby("method", sort=False).agg(
-        relative_error=("relative_error", lambda ratios: np.exp(np.log(ratios).mean())),
-        mse=("mse", "mean"),
-        mae=("mae", "mean"),
-        n=("n", "sum"),
-    )
-    low, high = np.exp(np.quantile(np.mean(log_ratios, axis=0), tails, axis=1))
-    return summary.assign(low=low, high=high)[by_target.columns[2:]], by_target

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from omicferry.errors import InputError, counted, listing, warn
 from omicferry.outcomes import is_outcome_name
@@ -51,8 +52,10 @@ def without_outcomes(study: Study, allowed: Collection[str]) -> Study:
 
 
 def refuse_response_copies(study: Study, response_name: object) -> None:
-    """Stop at a feature that has the response's name or its very values."""
-    suspects = np.flatnonzero((study.X[0] == study.y[0]) & (np.ptp(study.y) > 0))
-    copies = [study.features[j] for j in suspects if np.array_equal(study.X[:, j], study.y)]
-    if copies := copies or [name for name in study.features if name == response_name]:
-        raise InputError(f"The feature {listing(copies)} is the response itself. Leave it out.")
+    """Stop at a feature that has the response's very values, or its name and its order."""
+    suspects = np.flatnonzero((study.X[0] == study.y[0]) & (np.ptp(study.y) > 0)).tolist()
+    copies = [j for j in suspects if np.array_equal(study.X[:, j], study.y)]
+    namesakes = [j for j, name in enumerate(study.features) if name == response_name]
+    copies += [j for j in namesakes if np.array_equal(rankdata(study.X[:, j]), rankdata(study.y))]
+    if copies:
+        raise InputError(f"The feature {study.features[copies[0]]} is the response itself. Leave it out.")

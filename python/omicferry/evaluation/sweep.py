@@ -1,6 +1,5 @@
 """Run a job's tasks here or on a cluster, and summarise them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -45,10 +44,8 @@ def run_tasks(
         if scheduler is None:
             stack.enter_context(parallel_config("loky", n_jobs=n_jobs or 1, inner_max_num_threads=1))
         else:
-            stack.enter_context(_connect(scheduler))
-            stack.enter_context(
-                parallel_config("dask", n_jobs=-1, scatter=[job], wait_for_workers_timeout=3600)
-            )
+            stack.enter_context(_connect(scheduler)).wait_for_workers(1)  # they may still be in a queue
+            stack.enter_context(parallel_config("dask", n_jobs=-1, scatter=[job]))
         # Local workers receive the job with each batch, so tasks of milliseconds travel together.
         dispatch = {"batch_size": 1, "pre_dispatch": "all"} if scheduler else {}
         run = Parallel(return_as="generator_unordered", **dispatch)
@@ -96,11 +93,10 @@ class Sweep:
     def collect(
         cls, outcomes: list[Outcome], n_tasks: int, notes: list[str], settings: dict[str, Any]
     ) -> "Sweep":
-        cells: Columns = defaultdict(list)
-        for task, columns, *_ in (outcome for outcome in outcomes if outcome.error is None):
-            n_rows = len(next(iter(columns.values())))
-            for name, column in ({key: [value] * n_rows for key, value in task.items()} | columns).items():
-                cells[name] += column
+        parts = [o.task | o.columns for o in outcomes if o.error is None]
+        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True) if parts else pd.DataFrame()
+        if parts and settings["analysis"] == "compare" and "source_effect" not in table:
+            table["source_effect"] = np.nan  # tasks stored by 0.1.0 have none
         failed = [o.task | {"error": o.error} for o in outcomes if o.error is not None]
         warned = [o.task | {"warning": message} for o in outcomes for message in o.warnings]
         failures, warnings = pd.DataFrame(failed or {"error": []}), pd.DataFrame(warned or {"warning": []})
@@ -108,9 +104,9 @@ class Sweep:
         notes = [*notes, *(f"In {count:,} of the tasks: {text}" for text, count in counts.iloc[:5].items())]
         if len(counts) > 5:
             notes.append(f"The table of warnings has {counts.iloc[5:].sum():,} more.")
-        tables = pd.DataFrame(cells), pd.DataFrame(), pd.DataFrame(), failures
+        tables = table, pd.DataFrame(), pd.DataFrame(), failures
         result = cls(*tables, settings["analysis"], n_tasks, notes, settings, warnings)
-        if cells:
+        if parts:
             result._summarise()
         return result
 
@@ -119,10 +115,11 @@ class Sweep:
             across = self.across_audits()
             self.summary, self.tests = across.summary[across.summary.n > 0], across.tests
         elif self.analysis == "compare":
-            ratios = self.by_task()
+            ratios, effects = self.by_task(), self.by_task("source_effect")
             columns = {"relative_error": np.exp(np.log(ratios).mean()), "median": ratios.median()}
-            self.summary = pd.DataFrame(columns | {"share_better": (ratios < 1).mean(), "n": ratios.count()})
-            self.tests = regression_tests(ratios)
+            columns |= {"share_better": (ratios < 1).mean(), "n": ratios.count()}
+            self.summary = pd.DataFrame(columns | {"source_effect": np.exp(np.log(effects).mean())})
+            self.tests = regression_tests(ratios, effects)
         else:
             fits = self.table[self.table.feature == INTERCEPT].groupby("method", sort=False).sources_used
             selected = self.table.groupby("method", sort=False).selected.sum()
@@ -130,13 +127,13 @@ class Sweep:
                 {"features_selected": selected / fits.size(), "sources_used": fits.mean(), "n": fits.size()}
             )
 
-    def by_task(self) -> pd.DataFrame:
-        """AUROCs or relative errors, with a row per task and a column per experiment or method."""
+    def by_task(self, measure: str | None = None) -> pd.DataFrame:
+        """AUROCs, relative errors or another `measure`, with a row per task and a column per experiment or method."""
         if self.analysis == "fit" or self.table.empty:
             raise InputError("This sweep has no held-out results.")
-        name, value = ("experiment", "auroc") if self.analysis == "audit" else ("method", "relative_error")
-        keys = list(self.table.columns[: self.table.columns.get_loc(name)])
-        return self.table.pivot(index=keys, columns=name, values=value)[self.table[name].unique()]
+        name, usual = ("experiment", "auroc") if self.analysis == "audit" else ("method", "relative_error")
+        keys, measure = list(self.table.columns[: self.table.columns.get_loc(name)]), measure or usual
+        return self.table.pivot(index=keys, columns=name, values=measure)[self.table[name].unique()]
 
     def across_audits(self) -> AuditSummary:
         return summarise_audits(self.by_task(), self.settings["min_baseline"])

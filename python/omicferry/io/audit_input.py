@@ -46,6 +46,10 @@ class AuditInput:
         if domain is None:
             raise InputError("`domain` must name the column of groups, such as ancestry.")
         if time is not None and event is not None:
+            endpoints = {endpoint_of(time), endpoint_of(event)} - {None}
+            if len(endpoints) > 1 and endpoints != {"OS", "DSS"}:  # those two share their follow-up
+                raise InputError(f"{time} and {event} belong to different endpoints.")
+            dataset.keep_tumours()
             outcomes = {time: dataset.numbers(time).to_numpy(), event: as_events(dataset.table[event])}
             unit = time_unit or time_unit_of(time)
             y = prognosis_labels(outcomes[time], outcomes[event], years, unit)
@@ -53,10 +57,6 @@ class AuditInput:
                 f"Positive means {years:g} years without the event in {event}, with {time} read as {unit}. "
                 "A patient censored sooner has no response."
             )
-            if len(endpoints := {endpoint_of(time), endpoint_of(event)} - {None}) > 1:
-                raise InputError(
-                    f"{time} and {event} belong to different endpoints: {' and '.join(sorted(map(str, endpoints)))}."
-                )
             if np.nanmax(outcomes[time], initial=0) < years * PER_YEAR[unit]:
                 raise InputError(
                     f"No {time} reaches {years:g} years when read as {unit}. Check `time_unit` and `years`."

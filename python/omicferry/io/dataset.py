@@ -10,7 +10,7 @@ import pandas as pd
 from omicferry.checks import check_choice
 from omicferry.errors import InputError, counted, listing, not_found
 from omicferry.io.columns import Labels, as_numbers, choose_features, find_column, id_column, names_people
-from omicferry.io.joining import as_text
+from omicferry.io.joining import TCGA_NORMAL, as_text, canonical
 from omicferry.io.tables import ANNOTATION, Loaded, load_table
 from omicferry.preparation import TRANSFORMS, transformed
 
@@ -111,6 +111,13 @@ class Dataset(Loaded):
         also = f" and to {response}, so predictions are on that scale" if responses else ""
         self.notes.append(f"Applied {transform} to {counted(len(measured), 'column')}{also}.")
         return measured
+
+    def keep_tumours(self) -> None:
+        """Leave out TCGA's normal tissue, for analyses of a patient's outcome."""
+        normal = canonical(self.table.index.astype(str).to_series()).str.match(TCGA_NORMAL).to_numpy()
+        if normal.any():
+            self.notes.append(f"Left out {counted(normal.sum(), 'sample')} of normal tissue.")
+            self.table = self.table[~normal].copy()
 
     def numbers(self, name: str) -> pd.Series:
         return as_numbers(self.table[name])

@@ -72,7 +72,7 @@ def _delimited(path: Path, labels: Labels) -> Opened:
     table, layout = read_text(path, labels)
     start = "".join(layout.preamble[:1]).lstrip('"')
     if re.match(r"#1\.[23]\b", start):
-        return Opened(path.name, _gct(path, table, layout), "GCT", True)
+        return _gct(path, table, layout, labels)
     if start.startswith("!Series_"):
         if table.empty:
             raise InputError(
@@ -83,7 +83,7 @@ def _delimited(path: Path, labels: Labels) -> Opened:
     return Opened(path.name, table)
 
 
-def _gct(path: Path, table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def _gct(path: Path, table: pd.DataFrame, layout: Layout, labels: Labels) -> Opened:
     stated = [int(number) for number in re.findall(r"\d+", "".join(layout.preamble[1:2]))]
     n_rows, n_samples, n_row_notes, n_column_notes = (
         [*stated, 1, 0] if len(stated) == 2 else [*stated, 0, 0, 0, 0][:4]
@@ -94,7 +94,14 @@ def _gct(path: Path, table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
             f"Line 2 of {path} promises {n_rows} genes and {n_samples} samples, but the file holds {found[0]} "
             f"and {found[1]}. If it was cut on purpose, correct that line; otherwise download it again."
         )
-    return tidied(table.iloc[n_column_notes:].reset_index(drop=True), ()) if n_column_notes else table
+    sheet = None
+    if n_column_notes:  # version 1.3 describes the samples in its first rows
+        described = table.iloc[:n_column_notes].set_index(table.columns[0]).iloc[:, n_row_notes:].T
+        sheet = _from_frame(described.rename_axis(index="sample", columns=None), labels)
+        table = tidied(table.iloc[n_column_notes:].reset_index(drop=True).replace("na", None), ())
+    for name in table.iloc[:, 1 : 1 + n_row_notes].select_dtypes("number"):  # these describe the features
+        del table[name]
+    return Opened(path.name, table, "GCT", True, sheet=sheet)
 
 
 def geo_samples(layout: Layout, labels: Labels) -> pd.DataFrame:
@@ -109,7 +116,7 @@ def geo_samples(layout: Layout, labels: Labels) -> pd.DataFrame:
                 cell.split(": ", 1) if key.startswith("characteristics") and ": " in cell else (key, cell)
             )
             if name != key or key in ("geo_accession", "title", "source_name_ch1"):
-                columns.setdefault(name, {})[k] = value
+                columns.setdefault(f"{name} (ch2)" if key.endswith("_ch2") else name, {})[k] = value
     return tidied(pd.DataFrame(columns), labels)
 
 
@@ -165,7 +172,12 @@ def _r_data(path: Path, labels: Labels) -> Opened:
         robjects = _optional("rpy2.robjects", path, "r")
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Reading {path.name} needs R, which rpy2 could not start: {error}") from None
-    columns = robjects.r(_READ_IN_R)(str(path), path.suffix.lower() == ".rds")
+    from rpy2.rinterface_lib.embedded import RRuntimeError
+
+    try:
+        columns = robjects.r(_READ_IN_R)(str(path), path.suffix.lower() == ".rds")
+    except RRuntimeError as error:
+        raise InputError(f"R could not read {path}: {error}") from None
     return Opened(
         path.name,
         _from_frame(pd.DataFrame({name: list(column) for name, column in columns.items()}), labels),

@@ -18,11 +18,16 @@ def canonical(ids: pd.Series) -> pd.Series:
     return ids.mask(ids.str.match(r"(TCGA|GTEX)\.", na=False), ids.str.replace(".", "-"))
 
 
+def _without_zeros(ids: pd.Series) -> pd.Series:
+    return ids.str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
 # From the strictest rule to the loosest: how to rewrite our ids, and the sheet's.
 Rewrite = Callable[[pd.Series], pd.Series]
 RULES: dict[str, tuple[Rewrite, Rewrite]] = {
     "sample id": (pd.Series.copy, pd.Series.copy),
     "sample id, letter case aside": (canonical, canonical),
+    "sample number": (_without_zeros, _without_zeros),
     "file name": (
         lambda ids: ids.str.extract(r"([^/\\]+?)(?:\.sorted|_?Aligned.*)?\.[bs]am$")[0],
         pd.Series.copy,

@@ -48,10 +48,13 @@ def features_are_in_rows(opened: Opened, sheets: list[pd.DataFrame]) -> bool:
     return bool(looks or _FEATURE_NAME.fullmatch(words(opened.table.columns[0])))
 
 
-def transposed(opened: Opened) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+def transposed(opened: Opened, sheets: list[pd.DataFrame]) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
     """The table by sample, other ids by which its features are known, and the columns that were not samples."""
     table, first = opened.table, opened.table.iloc[:, 0]
-    first_is_sample = is_numeric(first) and (_SAMPLE_ID.match(first.name) or (first % 1 > 0).any())
+    first_is_sample = is_numeric(first) and (
+        _SAMPLE_ID.match(first.name)
+        or any(best_match(pd.Series([first.name]), sheet).count for sheet in sheets)
+    )
     notes = [
         name
         for k, (name, dtype) in enumerate(table.dtypes.items())

@@ -84,6 +84,8 @@ class Plan:
         return plan
 
     def job(self, dataset: Dataset) -> RegressionJob | AuditJob:
+        if self.analysis == "audit":
+            dataset.keep_tumours()
         roles = [dataset.domain_name(self.domain), dataset.groups_name(self.groups)]
         if roles[0] is None:
             raise InputError("A sweep needs 'domain', the column of cohorts or groups.")

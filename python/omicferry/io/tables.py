@@ -99,7 +99,7 @@ def _by_sample(opened: Opened, sheets: list[pd.DataFrame]) -> Loaded:
             [f"Read {opened.name} as {opened.kind}: {size}."],
             dict.fromkeys(opened.annotations, ANNOTATION),
         )
-    table, aliases, skipped = transposed(opened)
+    table, aliases, skipped = transposed(opened, sheets)
     size = f"{counted(len(table), 'sample')} in columns and {counted(table.shape[1] - 1, 'feature')} in rows"
     aside = f" Not samples: {listing(skipped)}." if skipped else ""
     loaded = Loaded(table, [f"Read {opened.name} as {opened.kind}: {size}.{aside}"], aliases=aliases)

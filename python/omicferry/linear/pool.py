@@ -114,9 +114,11 @@ class Pool:
 
     def fit_fixed_terms(self, rows: Ints, linear: Floats) -> tuple[Floats, Floats]:
         """Given the penalised part of a fit: the unpenalised coefficients, and the whole fit."""
-        fixed, fitted = self.fixed_terms(rows), linear + self.constant(rows, linear)
+        fixed, cohort = self.fixed_terms(rows), self.cohort_index(rows)
+        constants = [self.constant(rows[cohort == k], linear[cohort == k]) for k in range(cohort.max() + 1)]
+        fitted = linear + np.array(constants)[cohort]
         found: Floats = np.zeros(0)
-        for _ in range(10 if fixed.shape[1] > self.objective.fit_intercept else 0):
+        for _ in range(10 if len(self.free) else 0):
             response, weight, _ = self.working(rows, fitted)
             root = np.sqrt(weight)
             found = np.linalg.lstsq(fixed * root[:, None], (response - linear) * root)[0]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicferry.errors import counted, listing
+from omicferry.evaluation.across import ALONE
 
 OUTLIER_WEIGHT = 0.25
 OUTLIER_DEVIATIONS = 3.0
@@ -62,20 +63,31 @@ def _relative(row: pd.Series, level: float) -> str:
     return f"{row.relative_error:.2f} times PNLR's ({level:.0%} interval {row.low:.2f} to {row.high:.2f})"
 
 
-def _judged(methods: pd.Index) -> tuple[str, str]:
+def _judged(methods: pd.Index) -> str:
     """The method to judge by, fixed in advance because the best of several would be picked on test rows."""
-    name = next((n for n in ("transfer", "trans-ptlr", "trans-pnlr") if n in methods), methods[-1])
-    return name, "Transfer" if "trans" in name else f"The method {name}"
+    return next((name for name in ("transfer", "trans-ptlr", "trans-pnlr") if name in methods), methods[-1])
+
+
+def _verdict(low: float, high: float) -> str:
+    return "helped" if high < 1 else "did harm" if low > 1 else "made no clear difference"
 
 
 def of_comparison(result: Any) -> list[str]:
-    summary, (name, subject) = result.summary, _judged(result.summary.index)
+    summary, name = result.summary, _judged(result.summary.index)
     row = summary.loc[name]
-    verdict = "helped" if row.high < 1 else "did harm" if row.low > 1 else "made no clear difference"
-    found = [
-        f"{subject} {verdict}: the held-out error of {name} was {_relative(row, result.level)}.",
-        f"PNLR is the lasso on the target alone. Each method was tested on the same {row.n:,.0f} held-out rows.",
-    ]
+    against_pnlr = f"The held-out error of {name} was {_relative(row, result.level)}."
+    if np.isfinite(row.get("source_effect", np.nan)):
+        found = [
+            f"Transfer {_verdict(row.source_low, row.source_high)}: with the sources, the held-out error of {name} "
+            f"was {row.source_effect:.2f} times its error without them "
+            f"({result.level:.0%} interval {row.source_low:.2f} to {row.source_high:.2f}).",
+            against_pnlr,
+        ]
+    else:
+        found = [f"The method {name} {_verdict(row.low, row.high)}. {against_pnlr}"]
+    found.append(
+        f"PNLR is the lasso on the target alone. Each method was tested on the same {row.n:,.0f} held-out rows."
+    )
     if "ptlr" in summary.index and name != "ptlr":
         found.append(
             f"Resisting outliers without any source (ptlr) gave {_relative(summary.loc['ptlr'], result.level)}."
@@ -128,13 +140,16 @@ def of_audit(result: Any) -> list[str]:
 
 
 def _sweep_verdict(result: Any) -> list[str]:
-    name, subject = _judged(result.summary.index)
-    test = result.tests[(result.tests["first"] == name) & (result.tests.second == "pnlr")].dropna()
+    name = _judged(result.summary.index)
+    test = result.tests[(result.tests["first"] == name) & (result.tests.second == ALONE)].dropna()
     if test.empty:
         return []
     p_value, lower = test.p_value.iloc[0], test.median_difference.iloc[0] < 0
     verdict = "made no clear difference" if p_value >= 0.05 else "helped" if lower else "did harm"
-    return [f"{subject} {verdict} across tasks (Wilcoxon p = {p_value:.2g} for {name} against PNLR)."]
+    return [
+        f"Transfer {verdict} across tasks (Wilcoxon p = {p_value:.2g}): with the sources, the held-out error of "
+        f"{name} was {result.summary.source_effect[name]:.2f} times its error without them."
+    ]
 
 
 def of_sweep(result: Any) -> list[str]:

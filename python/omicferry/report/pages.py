@@ -54,6 +54,7 @@ def _comparison(result: Any) -> Page:
     sections = [
         Section(
             "Held-out error",
+            "relative_error is over PNLR's; source_effect is over the same method's without sources. "
             "Intervals resample the held-out rows, or their donors.",
             result.plot(),
             result.summary,

@@ -94,3 +94,18 @@ test_that("R's habits work or are refused, and are never ignored", {
   survival <- structure(cbind(time = c(200, 200, 2000), status = c(1, 0, 0)), type = "right", class = "Surv")
   expect_identical(prognosis_labels(survival), c(0, NA, 1))
 })
+
+test_that("a formula keeps what it is told to, and unknown donors stand alone", {
+  cars <- transform(mtcars, donor = c(NA, 1:15, NA, 1:15), time = qsec %% 1)
+  expect_match(capture_messages(fit <- pnlr(mpg ~ 0 + . + log1p(time), cars, seed = 1))[1], "share a donor")
+  expect_identical(fit$intercept, 0)
+  expect_false("time" %in% fit$features)
+  cohort <- simulate_cohort(4, n_neg_neg = 2, n_pos_pos = 2, seed = 1)
+  table <- data.frame(y = cohort$y, group = cohort$domain, noise = sin(1:520), time = cohort$y + cos(1:520))
+  auroc <- function(formula, ...) {
+    result <- audit(formula, table, group, "AA", "EA", estimator = "linear", experiments = "mixture0", repeats = 1, ...)
+    result$summary$auroc
+  }
+  expect_lt(suppressMessages(auroc(y ~ ., seed = 1)), 0.6)
+  expect_gt(min(auroc(y ~ . + time, seed = 1), auroc(y ~ ., allow = "time", seed = 1)), 0.7)
+})
