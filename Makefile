@@ -3,6 +3,7 @@ VENV := $(CURDIR)/.venv
 R_ENV := $(CURDIR)/.r-env
 BIN := $(VENV)/bin
 VERSION := $(shell sed -n 's/^Version: //p' r-wrapper/DESCRIPTION)
+VIGNETTES := $(filter-out %/render.py %/support.py,$(wildcard vignettes/*.py vignettes/*.Rmd))
 
 export PATH := $(BIN):$(R_ENV)/bin:$(PATH)
 export R_HOME := $(R_ENV)/lib/R
@@ -14,7 +15,7 @@ export LC_ALL := C.UTF-8
 # rpy2 loads conda-forge's R into a Python that would otherwise have the system's older C++ library.
 PRELOAD = $(addprefix LD_PRELOAD=,$(wildcard $(R_ENV)/lib/libstdc++.so.6))
 
-.PHONY: test demo lint test-r test-python r-docs
+.PHONY: test demo lint test-r test-python r-docs vignettes
 
 test: lint test-r test-python
 
@@ -32,12 +33,6 @@ $(R_ENV)/.installed: tools/create_r_env.py $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable ".[r]"
 	touch $@
 
-# Numba does not notice when a kernel's callee in another file changes.
-$(VENV)/.kernels: $(VENV)/.installed $(shell grep -rl '^@kernel' python/omicferry --include '*.py')
-	find python -name '*.nb[ci]' -delete
-	$(BIN)/python -c "import omicferry as of; d = of.simulate.regression(); of.TransferRegressor().fit(d.X, d.y)"
-	touch $@
-
 lint: $(R_ENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -52,8 +47,15 @@ test-r: $(R_ENV)/.installed
 	cd build && R_LIBS= R_PROFILE_USER=$(CURDIR)/build/offline.R $(R_ENV)/bin/R CMD check --no-manual omicferry_$(VERSION).tar.gz
 	! grep -E '^Status:.*(ERROR|WARNING)' build/omicferry.Rcheck/00check.log
 
-test-python: $(VENV)/.kernels
+# The first line compiles the solver once for all the tests' processes.
+test-python: $(VENV)/.installed
+	$(BIN)/python -c "import omicferry as of; d = of.simulate.regression(); of.TransferRegressor().fit(d.X, d.y)"
 	$(PRELOAD) $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 r-docs: $(R_ENV)/.installed
 	$(R_ENV)/bin/Rscript -e 'roxygen2::roxygenise("r-wrapper")'
+
+# Hours on two cores. Finished runs are kept in vignettes/.cache; delete it after changing a method.
+vignettes: test-r
+	VIGNETTE_MODE=full $(BIN)/python vignettes/render.py vignettes/rendered $(VIGNETTES)
+	$(R_ENV)/bin/Rscript tools/build_r_vignettes.R

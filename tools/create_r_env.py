@@ -6,11 +6,13 @@ import sys
 
 from rattler import VirtualPackage, install, solve
 
-R_PACKAGES = "generics ggplot2 glmnet jsonlite lintr mass matrix reticulate roxygen2 testthat tibble"
+R_PACKAGES = (
+    "generics ggplot2 glmnet jsonlite knitr lintr mass matrix reticulate rmarkdown roxygen2 testthat tibble"
+)
 
 
 async def create(folder: str) -> None:
-    specs = ["r-base 4.5.*", *(f"r-{name}" for name in R_PACKAGES.split())]
+    specs = ["r-base 4.5.*", "pandoc", *(f"r-{name}" for name in R_PACKAGES.split())]
     records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
     await install(records, folder, show_progress=False)
 
