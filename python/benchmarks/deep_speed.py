@@ -32,10 +32,8 @@ def keras_model(
 ):
     import keras
 
-    layers, regularizer = (
-        [keras.Input((200,))],
-        keras.regularizers.L1L2(penalty, penalty) if penalty else None,
-    )
+    layers = [keras.Input((200,))]
+    regularizer = keras.regularizers.L1L2(penalty, penalty) if penalty else None
     for units in hidden:
         layers += [
             keras.layers.Dense(units, "relu", kernel_regularizer=regularizer),

@@ -39,10 +39,8 @@ def other_task(name: str, seed: int) -> Task:
             own = own + rng.choice([-0.15, 0.15], p) * (rng.random(p) < 0.03)
         y = X @ own + rng.standard_t(5, n)
         if name == "own_units" and k:
-            X, y = (
-                X * rng.uniform(0.5, 2) + rng.standard_normal(p),
-                y * rng.uniform(0.5, 2) + rng.normal(0, 3),
-            )
+            X = X * rng.uniform(0.5, 2) + rng.standard_normal(p)
+            y = y * rng.uniform(0.5, 2) + rng.normal(0, 3)
         parts.append((X, y, np.full(n, k)))
     X_test = features(N_TEST, 0.5)
     return Task(

@@ -73,10 +73,8 @@ def time_features(features, table):
 
 
 def regression():
-    data, gtex = (
-        of.simulate.regression(random_state=0),
-        pd.read_csv(shared_file("gtex_v10_27tissues_1646genes.csv.gz")),
-    )
+    data = of.simulate.regression(random_state=0)
+    gtex = pd.read_csv(shared_file("gtex_v10_27tissues_1646genes.csv.gz"))
     small = pd.DataFrame({"cohort": data.sample_domain, "y": data.y}).join(
         pd.DataFrame(data.X).add_prefix("g")
     )

@@ -40,10 +40,8 @@ def wait_for_tasks(folder, count):
 
 
 def test_tasks_equal_single_calls(table, cohorts):
-    X, shared = (
-        table.drop(columns=["sample", "donor", "tissue", "g1"]),
-        {"sample_domain": table.tissue, "groups": table.donor},
-    )
+    X = table.drop(columns=["sample", "donor", "tissue", "g1"])
+    shared = {"sample_domain": table.tissue, "groups": table.donor}
     compared = of.sweep(table, **PLAN | {"responses": ["g1", "g2"]}, n_jobs=2)
     single = of.compare(X, table.g1, target="target", methods="trans-pnlr", random_state=0, **shared)
     np.testing.assert_allclose(compared.table.mse[:2], single.summary.mse)

@@ -29,9 +29,8 @@ def source_posterior(X: Floats, y: Floats) -> SourcePosterior:
     ones = np.ones(len(y))
     fit = bayes_ridge(X, ones[:, None], (y - y.mean()) / y.std(), ones, len(y), [np.ones(X.shape[1])], 30)
     _, singular, directions = linalg.svd(X - X.mean(axis=0), full_matrices=False)
-    size = min(
-        float(fit.sizes[0]), 10 * len(y) / (singular @ singular + 1e-300)
-    )  # labels are never noise-free
+    # Labels are never noise-free.
+    size = min(float(fit.sizes[0]), 10 * len(y) / (singular @ singular + 1e-300))
     signal = size * singular**2
     noise = fit.noise if size == fit.sizes[0] else 1 / 11
     return SourcePosterior(
@@ -50,10 +49,8 @@ def adapt(
     predicted, known = unit * (scores - scores.mean()), X @ source.known.T
     log_evidence, corrections = [], []
     for rho in (1.0, *CORRELATIONS):
-        covariance = source.prior_variance * (X @ X.T - rho**2 * known @ known.T) + source.noise * np.eye(
-            len(y)
-        )
-        factor = linalg.cho_factor(covariance)
+        unknown = source.prior_variance * (X @ X.T - rho**2 * known @ known.T)
+        factor = linalg.cho_factor(unknown + source.noise * np.eye(len(y)))
         dual = linalg.cho_solve(factor, z - rho * predicted)
         log_evidence.append(-0.5 * (z - rho * predicted) @ dual - np.log(factor[0].diagonal()).sum())
         corrections.append(source.prior_variance * (dual @ X - rho**2 * dual @ known @ source.known))

@@ -141,6 +141,6 @@ class Runner:
         table = self._table(prepare, test)
         if hasattr(model, "decision_function"):
             return test, model.decision_function(table)
-        return test, model.predict_proba(table)[:, 1] if hasattr(model, "predict_proba") else model.predict(
-            table
-        )
+        if hasattr(model, "predict_proba"):
+            return test, model.predict_proba(table)[:, 1]
+        return test, model.predict(table)

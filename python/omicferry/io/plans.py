@@ -127,10 +127,8 @@ class Plan:
         )
 
     def _audit_job(self, dataset: Dataset, roles: list[Any], labels: Any, targets: list[str]) -> AuditJob:
-        cancer, reference = (
-            dataset.name(self.cancer, "cancer"),
-            find_cohort(str(self.reference), labels, "The reference"),
-        )
+        cancer = dataset.name(self.cancer, "cancer")
+        reference = find_cohort(str(self.reference), labels, "The reference")
         if cancer is None and "cancer" in dataset.table:
             cancer = "cancer"
         choose_experiments(self.experiments, build_models(self.estimator))

@@ -7,7 +7,8 @@ from typing import Any
 
 from omicferry import __version__
 from omicferry.errors import InputError, listing
-from omicferry.evaluation.sweep import Outcome, Sweep
+from omicferry.evaluation.running import Outcome
+from omicferry.evaluation.sweep import Sweep
 from omicferry.io.writing import atomic, claim_folder
 
 FORMAT, FORMAT_VERSION = "omicferry-sweep", 1

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from omicferry.errors import counted, warn
-from omicferry.evaluation.sweep import Sweep, run_tasks
+from omicferry.evaluation.running import run_tasks
+from omicferry.evaluation.sweep import Sweep
 from omicferry.io.dataset import Dataset
 from omicferry.io.plans import Plan, read_plan_file
 from omicferry.io.sweep_store import SweepStore
@@ -67,10 +68,8 @@ def sweep(
     if store:
         store.begin(fingerprint, settings, len(job.tasks), notes, overwrite)
         outcomes = {number: outcome for number, outcome in store.outcomes().items() if outcome.error is None}
-    todo, bar = (
-        [number for number in range(len(job.tasks)) if number not in outcomes],
-        Progress("Sweeping", progress),
-    )
+    todo = [number for number in range(len(job.tasks)) if number not in outcomes]
+    bar = Progress("Sweeping", progress)
     bar.total, bar.done = len(job.tasks), len(outcomes)
     try:
         for number, outcome in run_tasks(job, todo, n_jobs, scheduler) if todo else ():

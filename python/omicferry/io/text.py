@@ -18,19 +18,8 @@ from omicferry.io.layout import NUMBER, Layout, open_text, read_layout
 from omicferry.memory import require_memory
 
 # "NA" is missing only among numbers: as a label, it may be Native American ancestry.
-MISSING = [
-    "",
-    "NaN",
-    "nan",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-    "NULL",
-    "null",
-    "[Not Available]",
-    "[Not Applicable]",
-]
+MISSING = ["", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"]
+MISSING += ["[Not Available]", "[Not Applicable]"]  # TCGA's
 LARGE_FILE_BYTES = 2**20
 
 

@@ -115,7 +115,6 @@ def in_target_units(
     moments = np.array([location_and_spread(y[rows], data.weight[rows], robust) for rows in members])
     origins, units = moments[:, 0] * objective.fit_intercept, moments[:, 1]
     for rows, origin, unit in zip(members[1:], origins[1:], units[1:], strict=True):
-        y[rows] = (y[rows] - origin) * (
-            units[0] / unit if objective.standardize and unit > 0 else 1.0
-        ) + origins[0]
+        stretch = units[0] / unit if objective.standardize and unit > 0 else 1.0
+        y[rows] = (y[rows] - origin) * stretch + origins[0]
     return replace(data, X=X, y=y, offset=np.zeros(len(y))), centers[0], spreads[0]

@@ -60,10 +60,8 @@ def advise(pool: Pool, sources: list[Summary], weights: Floats, sizes: Floats | 
     """The sources' weighted mean fit, their joint fit, and each one's own."""
     share = weights * [len(source.rows) for source in sources]
     share /= share.sum()
-    correlations, each = (
-        share @ [source.correlations for source in sources],
-        np.array([s.coef for s in sources]),
-    )
+    correlations = share @ [source.correlations for source in sources]
+    each = np.array([s.coef for s in sources])
     rows, response, weight = map(np.concatenate, zip(*(source[:3] for source in sources), strict=True))
     weight *= np.repeat(weights, [len(source.rows) for source in sources])
     columns, variances = pool.relevance(correlations)

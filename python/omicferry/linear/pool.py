@@ -35,10 +35,8 @@ def pooled_folds(data: Training, sources: list[int], family: int, seed: int) -> 
     folds.train[:, target], folds.test[:, target] = own
     if sources:
         rows = np.concatenate([data.rows_of(code) for code in sources])
-        groups, strata = (
-            data.groups_of(rows),
-            2 * data.cohort[rows] + (family == BINOMIAL) * (data.y[rows] > 0),
-        )
+        groups = data.groups_of(rows)
+        strata = 2 * data.cohort[rows] + (family == BINOMIAL) * (data.y[rows] > 0)
         n_folds = max(len(own.test), 2)
         test = (
             assign_folds(n_folds, strata, groups, np.random.default_rng(seed))

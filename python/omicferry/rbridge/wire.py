@@ -58,10 +58,8 @@ def to_r(value: Any) -> Node:
     if value is None:
         return ["null"]
     if isinstance(value, bytes):
-        return [
-            "archive",
-            np.frombuffer(bytearray(value + bytes(-len(value) % 8))),
-        ]  # eight bytes to a double
+        padded = bytearray(value + bytes(-len(value) % 8))  # eight bytes to a double
+        return ["archive", np.frombuffer(padded)]
     if isinstance(value, dict):
         return ["dict", to_r(np.array(list(value), dtype=str)), ["list", *map(to_r, value.values())]]
     if isinstance(value, pd.DataFrame):

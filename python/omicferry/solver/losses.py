@@ -72,10 +72,8 @@ def linearise(family: int, y: Floats, eta: Floats, scale: float, df: float) -> t
     """Each row's slope and curvature."""
     slopes, curvatures = np.empty(len(y)), np.empty(len(y))
     for i in range(len(y)):
-        slopes[i], curvatures[i] = (
-            slope(family, y[i], eta[i], scale, df),
-            curvature(family, y[i], eta[i], scale, df),
-        )
+        slopes[i] = slope(family, y[i], eta[i], scale, df)
+        curvatures[i] = curvature(family, y[i], eta[i], scale, df)
     return slopes, curvatures
 
 

@@ -54,13 +54,10 @@ def bayes_ridge(
         dual = linalg.cho_solve((lower, True), response, check_finite=False)
         noise = float(response @ dual) / n_free + 1e-200
         if update < n_updates:
-            half = linalg.lapack.dpotri(lower, lower=True, overwrite_c=True)[
-                0
-            ].T  # one triangle of the inverse
+            # One triangle of the inverse.
+            half = linalg.lapack.dpotri(lower, lower=True, overwrite_c=True)[0].T
             traces = 2 * np.tensordot(kernels, half) - np.einsum("kii,i->k", kernels, half.diagonal())
-            sizes = np.minimum(sizes * (kernels @ dual @ dual) / (noise * traces + 1e-200), 1e4 * unit).clip(
-                0
-            )
+            sizes = np.clip(sizes * (kernels @ dual @ dual) / (noise * traces + 1e-200), 0, 1e4 * unit)
 
     pull = dual @ rows
     coef = np.sum(
