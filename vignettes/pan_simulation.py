@@ -122,7 +122,7 @@ draw_grid(prediction.div(prediction.pnlr, axis=0).stack(), "Relative prediction 
 
 # %% [markdown]
 # The paper's own measure, for h = 10 and five transferable sources, in 30 replications. Its models train on
-# 120 target rows, so the sources count for a little more.
+# 120 target rows, so the sources count for more.
 
 
 # %%
@@ -194,7 +194,17 @@ claims = {
 show(pd.DataFrame(claims).T.rename_axis(["the paper says", "measure"]), ".2f")
 
 # %% [markdown]
-# CLAIMS
+# The paper's orderings hold, with two qualifications. The gain in precision from t errors is too small to
+# matter: both methods select about two false features for each true one. And at h = 20, detection misses a
+# fifth or so of the transferable sources, so using all of them wins when nearly all are transferable.
+#
+# The values themselves should not be expected to equal the paper's. The sizes of the sources' shifts are our
+# reading of the design, the threshold has another scale, and PtLR's scale comes from held-out residuals; the
+# [methods page](../../docs/methods.md#robust-transfer-regression) gives each reason.
+#
+# `transfer` gains even with no useful source, because it refits the strong features and lets correlated ones
+# share their effects. This design, with 16 equal effects side by side, suits that; the
+# [benchmarks](../../docs/benchmarks.md#accuracy-of-regression) have designs that do not.
 #
 # ## Supplementary studies
 #
@@ -277,4 +287,5 @@ ax.legend(frameon=False)
 plt.show()
 
 # %% [markdown]
-# SIZES
+# That holds wherever the sources have much to add. With 25 rows in each source and 150 or more in the target,
+# Trans-PtLR gains nothing, and at 300 it loses a little.

@@ -42,7 +42,7 @@ def sweeping(_):
     samples, values = gtex()
     table, target, rows = samples[["tissue"]].join(values), "brain_amygdala", {}
     own = values[samples.tissue == target]
-    for method, n_genes in (("ptlr", 500), ("transfer", 40)):
+    for method, n_genes in (("ptlr", 500), ("transfer", 30)):
         genes = list(own.columns[own.std() > 0][:n_genes])
 
         def loop(genes=genes, method=method):
