@@ -113,3 +113,5 @@ def test_intervals_and_a_refusal_to_take_logs_twice(cli, table):
     assert np.corrcoef(model.predict(raw)[:60], logged.y[:60])[0, 1] > 0.7
     with pytest.raises(of.InputError, match="logged already"):
         model.predict(logged[:2])
+    cli(f"{FIT} --method pnlr --overwrite")
+    assert not Path("out/intervals.csv").exists()

@@ -80,6 +80,7 @@ def fit(
         given.y.name, transform, given.measured, list(study.features[usable]), means
     )
     tables = fit_tables(model, study) | ({"intervals": model.summary()} if intervals else {})
+    (out / "intervals.csv").unlink(missing_ok=True)  # those of the model being replaced
     write_results(out, tables, o.report(model, notes, samples=tables["samples"]), model)
     if len(tables["sources"]):
         o.say(quiet, tables["sources"].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
