@@ -196,7 +196,8 @@ show(pd.DataFrame(claims).T.rename_axis(["the paper says", "measure"]), ".2f")
 # %% [markdown]
 # The paper's orderings hold, with two qualifications. The gain in precision from t errors is too small to
 # matter: both methods select about two false features for each true one. And at h = 20, detection misses a
-# fifth or so of the transferable sources, so using all of them wins when nearly all are transferable.
+# sixth to a third of the transferable sources, so using all of them wins when nearly all are transferable;
+# and a single such source hardly helps, or does slight harm.
 #
 # The values themselves should not be expected to equal the paper's. The sizes of the sources' shifts are our
 # reading of the design, the threshold has another scale, and PtLR's scale comes from held-out residuals; the
