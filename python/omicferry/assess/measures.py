@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from omicferry.assess.resampling import Resamples
-from omicferry.core.arrays import Floats, Ints, kernel
+from omicferry.core.arrays import Floats, Ints
+from omicferry.solver.compiling import kernel
 
 
 def auroc(held_out: pd.DataFrame, resamples: Resamples) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.folds import assign_folds, count_units
-from omicferry.core.moments import column_moments
 from omicferry.core.parallel import stop_if_interrupted
 from omicferry.data.study import Study
 from omicferry.families import Family
+from omicferry.solver.columns import column_moments
 from omicferry.solver.mode import posterior_mode
 from omicferry.solver.ridge import Ridge
 

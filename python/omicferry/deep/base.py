@@ -8,10 +8,10 @@ import numpy as np
 from omicferry.core.arrays import Floats, Ints
 from omicferry.core.checks import check_range
 from omicferry.core.errors import DivergenceError
-from omicferry.core.moments import column_moments, column_range
 from omicferry.data.estimator import Classifier, Estimator
 from omicferry.deep.network import Layers, log_odds, new_layers, with_output
 from omicferry.deep.training import Recipe, train
+from omicferry.solver.columns import column_moments, column_range
 
 # The penalty is added to a mean over rows, whose pull on weights near 0 fades as rows are added. At full
 # strength it then takes every weight to 0, from where layers cannot recover. So, like a prior, it yields to data.

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, Ints, Mask, kernel
+from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.folds import Folds
-from omicferry.core.moments import column_moments, location_and_spread
+from omicferry.core.moments import location_and_spread
 from omicferry.families import Family
+from omicferry.solver.columns import column_moments
+from omicferry.solver.compiling import kernel
 from omicferry.solver.noise import df_bounds, standardised_noise
 from omicferry.solver.path import HeldOut
 from omicferry.solver.state import Arrays

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, kernel
+from omicferry.core.arrays import Floats
 from omicferry.families import Binomial, Family, Gaussian, Poisson, Student
 from omicferry.families.limits import MAX_ETA, MIN_CURVATURE
+from omicferry.solver.compiling import kernel
 
 GAUSSIAN, STUDENT, BINOMIAL, POISSON = range(4)
 FIRST_WITHOUT_NOISE = BINOMIAL  # the families before it have a scale

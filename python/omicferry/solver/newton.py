@@ -6,7 +6,8 @@ gradient. For t errors a round is one cycle of EM (Algorithm 1 of Pan et al.).
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, kernel
+from omicferry.core.arrays import Floats
+from omicferry.solver.compiling import kernel
 from omicferry.solver.losses import curvature, is_heavy_tailed, is_least_squares, slope, update_noise
 from omicferry.solver.products import combine, correlate
 from omicferry.solver.quadratic import propose_step, violation

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, Ints, kernel
+from omicferry.core.arrays import Floats, Ints
+from omicferry.solver.compiling import kernel
 from omicferry.solver.losses import fit_noise, is_heavy_tailed, log_loss, slope
 from omicferry.solver.newton import solve
 from omicferry.solver.state import State

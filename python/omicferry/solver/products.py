@@ -5,7 +5,8 @@ BLAS repacks the whole data matrix for these shapes, which costs more than the a
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, kernel
+from omicferry.core.arrays import Floats
+from omicferry.solver.compiling import kernel
 
 TILE_ROWS, TILE_FEATURES = 1024, 32
 

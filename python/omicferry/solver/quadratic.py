@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, kernel
+from omicferry.core.arrays import Floats
+from omicferry.solver.compiling import kernel
 from omicferry.solver.state import State
 
 MAX_SWEEPS = 200

@@ -11,7 +11,8 @@ import numpy as np
 from numba import types
 from numba.experimental import structref
 
-from omicferry.core.arrays import Floats, Ints, Mask, kernel
+from omicferry.core.arrays import Floats, Ints, Mask
+from omicferry.solver.compiling import kernel
 
 
 class Arrays(NamedTuple):

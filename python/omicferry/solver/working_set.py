@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, kernel
+from omicferry.core.arrays import Floats
+from omicferry.solver.compiling import kernel
 from omicferry.solver.losses import curvature
 from omicferry.solver.state import State
 

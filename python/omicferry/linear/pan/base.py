@@ -12,11 +12,11 @@ from omicferry.core.checks import (
     check_range,
 )
 from omicferry.core.errors import InputError, counted, warn
-from omicferry.core.moments import column_range
 from omicferry.families import Family, Student, family_named
 from omicferry.families.limits import MAX_DF
 from omicferry.linear.base import LinearModel, Training, repeated_columns
 from omicferry.linear.details import FitDetails
+from omicferry.solver.columns import column_range
 from omicferry.solver.design import Objective
 from omicferry.solver.fit import Fit, Search
 
