@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_array, column_or_1d
 
 from omicferry.core.arrays import Floats, Ints
 from omicferry.core.errors import InputError, counted, listing, not_found, position
@@ -74,6 +73,8 @@ def name_or_number(names: np.ndarray | None, n_features: int) -> np.ndarray:
 
 def as_matrix(X: Any, allow_missing: bool = False) -> Floats:
     """`X` as a read-only, C-ordered float64 array. It is copied only if it is something else."""
+    from sklearn.utils import check_array  # slow to import, and the simulators never need it
+
     table = X if isinstance(X, pd.DataFrame) else None
     if table is not None:
         for dtype in table.dtypes.unique():
@@ -160,6 +161,8 @@ def as_column(name: str, values: Any, n_rows: int) -> np.ndarray:
         values = values.to_numpy(dtype=object, na_value=np.nan)
     values = np.asarray(values)
     if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.utils import column_or_1d
+
         values = column_or_1d(values, warn=True)
     check_length(name, values, n_rows)
     return values

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.parallel import blas_threads, stop_if_interrupted
@@ -52,6 +51,8 @@ def permutation_t_tests(
 @blas_threads(1)
 def logistic_coefficients(Z: Floats, y: Floats) -> Floats:
     """Ridge-penalised, so that they exist when features outnumber rows. NaN if there is one class."""
+    from sklearn.linear_model import LogisticRegression  # the simulators import this file
+
     if np.ptp(y) == 0:
         return np.full(Z.shape[1], np.nan)
     return LogisticRegression(C=1.0, max_iter=2000).fit(Z, y).coef_[0]

@@ -11,7 +11,6 @@ from omicferry.core.errors import DivergenceError
 from omicferry.data.estimator import Classifier, Estimator
 from omicferry.deep.network import Layers, log_odds, new_layers, with_output
 from omicferry.deep.training import Recipe, train
-from omicferry.solver.columns import column_moments, column_range
 
 # The penalty is added to a mean over rows, whose pull on weights near 0 fades as rows are added. At full
 # strength it then takes every weight to 0, from where layers cannot recover. So, like a prior, it yields to data.
@@ -57,6 +56,8 @@ class NetworkClassifier(Classifier, Estimator):
 
     def _learn_scaling(self, X: Floats, rows: Ints) -> Floats:
         """Learn the standardisation from `rows`, and return all of `X` standardised."""
+        from omicferry.solver.columns import column_moments, column_range
+
         self.center_, self.factor_ = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if self.standardize:
             self.center_, spread = column_moments(X, rows, np.ones(len(rows)))

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Bunch
 
+from omicferry.core.bunch import Bunch
 from omicferry.core.checks import as_generator, check_choice, check_range
 from omicferry.core.errors import InputError
 from omicferry.data.differences import logistic_coefficients, permutation_t_tests, standardised

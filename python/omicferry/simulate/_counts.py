@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Bunch
 
+from omicferry.core.bunch import Bunch
 from omicferry.core.checks import as_generator, check_range
 from omicferry.core.errors import InputError, counted
 from omicferry.core.memory import require_memory

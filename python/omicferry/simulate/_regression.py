@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Bunch
 
 from omicferry.core.arrays import Floats
+from omicferry.core.bunch import Bunch
 from omicferry.core.checks import as_generator, check_choice, check_range
 from omicferry.core.errors import InputError
 from omicferry.core.memory import require_memory

@@ -9,7 +9,6 @@ from omicferry.core.moments import location_and_spread
 from omicferry.families import Family
 from omicferry.families.base import Working
 from omicferry.families.limits import MAX_DF, MIN_DF
-from omicferry.solver.losses import fit_noise, kernel_code
 
 START_DF = 8.0
 MAX_TIED_SHARE = 0.25
@@ -39,6 +38,8 @@ def standardised_noise(
     family: Family, y: Floats, eta: Floats, shares: Floats, bounds: tuple[float, float]
 ) -> tuple[float, float]:
     """The scale and degrees of freedom of residuals whose size is about 1. The rows' `shares` sum to 1."""
+    from omicferry.solver.losses import fit_noise, kernel_code  # numba loads only if it will run
+
     low, high = bounds
     return fit_noise(kernel_code(family), y, eta, shares, 1.0, min(max(START_DF, low), high), low, high)
 

@@ -1,8 +1,10 @@
 """Algorithms 2 and 3 of Pan et al. (2025), on cohorts that share the target's units."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +13,11 @@ from omicferry.core.folds import assign_folds, count_units
 from omicferry.core.moments import mean_and_error
 from omicferry.core.parallel import Workers
 from omicferry.linear.base import Training
-from omicferry.solver.design import Objective, Sample
-from omicferry.solver.fit import Fit, Search, fit_penalised
 from omicferry.solver.noise import with_noise
+
+if TYPE_CHECKING:
+    from omicferry.solver.design import Objective
+    from omicferry.solver.fit import Fit, Search
 
 MIN_DONORS_LEFT = 5  # for a source to be refitted without the tested ones
 
@@ -35,6 +39,9 @@ class Fitter:
         self.unconverged: list[int] = []
 
     def __call__(self, rows: Ints, y: Floats, final: bool = False) -> Fit:
+        from omicferry.solver.design import Sample
+        from omicferry.solver.fit import fit_penalised
+
         data = self.data
         cohort = np.unique(data.cohort[rows], return_inverse=True)[1]
         folds = data.folds_of(rows, self.seed, cohort) if self.exact.alpha is None else None

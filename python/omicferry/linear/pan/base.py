@@ -1,6 +1,8 @@
 """What the papers' estimators share: a penalised objective, its search, and the record of one fit."""
 
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,9 +18,10 @@ from omicferry.families import Family, Student, family_named
 from omicferry.families.limits import MAX_DF
 from omicferry.linear.base import LinearModel, Training, repeated_columns
 from omicferry.linear.details import FitDetails
-from omicferry.solver.columns import column_range
-from omicferry.solver.design import Objective
-from omicferry.solver.fit import Fit, Search
+
+if TYPE_CHECKING:  # the solver loads with the first fit, so that a saved model predicts without numba
+    from omicferry.solver.design import Objective
+    from omicferry.solver.fit import Fit, Search
 
 MIN_GIVEN_DF = 0.1
 
@@ -38,6 +41,8 @@ class PenalisedModel(LinearModel):
         return FitDetails(penalty_curve=vars(self).get("cv_results_"))  # a given `alpha` has no curve
 
     def _read_search(self) -> Search:
+        from omicferry.solver.fit import Search
+
         check_choice("rule", self.rule, ("min", "1se"))
         check_range(0, tol=self.tol)
         check_range(1, max_iter=self.max_iter, whole=True)
@@ -52,6 +57,9 @@ class PenalisedModel(LinearModel):
 
     def _read_objective(self, data: Training) -> Objective:
         """The settings as an objective, in which unusable features have an infinite penalty."""
+        from omicferry.solver.columns import column_range
+        from omicferry.solver.design import Objective
+
         check_range(0, 1, l1_ratio=self.l1_ratio)
         if self.df is not None:
             check_range(MIN_GIVEN_DF, MAX_DF, df=self.df)

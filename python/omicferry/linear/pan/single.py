@@ -7,8 +7,6 @@ from sklearn.base import RegressorMixin
 from omicferry.core.checks import as_seed
 from omicferry.core.parallel import blas_threads
 from omicferry.linear.pan.base import PenalisedModel
-from omicferry.solver.design import Sample
-from omicferry.solver.fit import fit_penalised
 
 
 class PNLR(RegressorMixin, PenalisedModel):
@@ -76,6 +74,9 @@ class PNLR(RegressorMixin, PenalisedModel):
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
     ) -> Self:
         """Fit the model. Rows that share a `groups` value stay in one fold."""
+        from omicferry.solver.design import Sample
+        from omicferry.solver.fit import fit_penalised
+
         search = self._read_search()
         data = self._read_training(X, y, None, groups, sample_weight, offset)
         objective, rows = self._read_objective(data), data.rows_of(0)

@@ -20,8 +20,6 @@ from omicferry.linear.recommended.level import intercept_shift
 from omicferry.linear.recommended.method import Outcome, Verdict, held_out_predictor
 from omicferry.linear.recommended.pooling import Member
 from omicferry.linear.recommended.shared import RawRows
-from omicferry.solver.design import Objective, Sample
-from omicferry.solver.fit import Search, fit_penalised
 from omicferry.solver.noise import with_noise
 
 # Residuals count in full up to here, so that the intercept gives a skewed response's mean.
@@ -119,6 +117,9 @@ class TargetRows:
 
 def _student_likelihood(target: Cohort) -> tuple[Floats, Floats]:
     """The coefficients and intercept of plain t regression."""
+    from omicferry.solver.design import Objective, Sample
+    from omicferry.solver.fit import Search, fit_penalised
+
     X, model = as_matrix(target.X), target.model
     sample = Sample(X, np.arange(len(X)), target.y, target.weight, np.zeros(len(X)))
     fit = fit_penalised(sample, Objective(model.family, fit_intercept=model.fit_intercept), Search(0.0), None)
