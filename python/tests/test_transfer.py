@@ -5,6 +5,7 @@ import omicferry as of
 import pytest
 import reference
 from omicferry.linear.pan import algorithms
+from omicferry.solver.fit import fit_penalised
 
 ESTIMATORS = [of.TransPNLR, of.TransPtLR]
 
@@ -59,7 +60,7 @@ def test_the_halves_of_detection_share_no_donor(cohorts, monkeypatch):
 
 
 def test_no_donor_is_on_both_sides_of_any_inner_split(cohorts, monkeypatch):
-    calls, fit_penalised = [], algorithms.fit_penalised
+    calls = []
     halves = [np.arange(40), np.arange(40, 60)]
 
     def spy(sample, objective, search, folds):
@@ -68,7 +69,7 @@ def test_no_donor_is_on_both_sides_of_any_inner_split(cohorts, monkeypatch):
         calls.append(sample.rows)
         return fit_penalised(sample, objective, search, folds)
 
-    monkeypatch.setattr(algorithms, "fit_penalised", spy)
+    monkeypatch.setattr("omicferry.solver.fit.fit_penalised", spy)
     monkeypatch.setattr(algorithms, "halve", lambda *_: halves)
     of.TransPtLR("target").fit(
         cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain, groups=cohorts.donor
