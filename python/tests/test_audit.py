@@ -6,14 +6,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from omicferry.assess.measures import auroc
-from omicferry.assess.resampling import resample_donors, stratified_bootstrap
+from omicferry.assess.measures import ordered_pairs
+from omicferry.assess.resampling import resample_donors
 from omicferry.audits.experiments import EXPERIMENTS, build_models
 from omicferry.audits.patients import read_patients
 from omicferry.audits.trials import Runner
 from omicferry.data.censoring import Horizon
 from omicferry.data.selection import Preprocessor
-from omicferry.data.study import read_study
 from omicferry.deep import base
 from scipy import stats
 from sklearn.feature_selection import SelectKBest
@@ -74,12 +73,10 @@ def test_resampled_auroc_matches_scikit_learn_and_keeps_patients_whole(seed):
     rng = np.random.default_rng(seed)
     patient = np.r_[0, 1, rng.integers(20, size=38)]
     y, scores = patient % 2, rng.integers(5, size=40).astype(float)
-    study, rows = read_study(scores[:, None], y, np.zeros(40), patient), np.arange(40)
-    resamples = resample_donors(study, rows, stratified_bootstrap, seed, y)
-    drawn = resamples.weights[resamples.donor, :4]
+    drawn = resample_donors(patient, y, seed)[:, :4]
     expected = [roc_auc_score(y, scores, sample_weight=weight) for weight in drawn.T]
-    held_out = pd.DataFrame({"row": rows, "observed": y, "predicted": scores}).sample(frac=1, random_state=0)
-    np.testing.assert_allclose(auroc(held_out, resamples)[:4], expected, atol=1e-6)
+    wins = ordered_pairs(scores[y == 1], scores[y == 0], drawn[y == 1], drawn[y == 0])
+    np.testing.assert_allclose(wins / (y @ drawn) / ((1 - y) @ drawn), expected, atol=1e-6)
     assert (pd.DataFrame(drawn).groupby(patient).nunique() == 1).all(axis=None)
 
 

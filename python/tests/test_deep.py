@@ -180,3 +180,17 @@ def test_training_prints_nothing():
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment)
     assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+
+
+KERAS_AFTER_TRAINING = """
+import sys, omicferry as of
+of.DNNClassifier((2,), epochs=1).fit([[0], [1]], [0, 1])
+print(sorted({"keras", "matplotlib", "numba"} & set(sys.modules)))
+import tensorflow as tf
+print(tf.keras.optimizers.SGD.__name__)
+"""
+
+
+def test_training_loads_no_keras_and_leaves_it_usable():
+    run = subprocess.run([sys.executable, "-c", KERAS_AFTER_TRAINING], capture_output=True, text=True)
+    assert run.stdout.split() == ["[]", "SGD"], run.stderr

@@ -1,6 +1,8 @@
 """The one loop that trains on some rows and predicts others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 
 from omicferry.core.arrays import Floats, Ints
 from omicferry.core.errors import one_warning_per_cause
-from omicferry.core.parallel import Workers
+from omicferry.core.parallel import Workers, stop_if_interrupted
 from omicferry.core.sharing import sharing
 from omicferry.data.study import Study
 
@@ -35,18 +37,29 @@ class Prediction(NamedTuple):
 
 
 class CrossFit(NamedTuple):
-    """Two long tables, in the trials' order. Both have the trial's `KEYS` as columns."""
+    """Two long tables, in the order of the tasks. Both have the trial's `KEYS` as columns."""
 
     held_out: pd.DataFrame  # and `row` (of the study), `observed`, `predicted`; a matrix has numbered columns
     sources: pd.DataFrame  # and `source`, `used`
 
 
 def cross_fit(
-    study: Study, trials: Sequence[Trial], predict: Callable[[Trial], Prediction], workers: Workers
+    study: Study,
+    trials: Sequence[Trial],
+    predict: Callable[[Trial], Prediction],
+    workers: Workers,
+    together: Sequence[Collection[str]] = (),
 ) -> CrossFit:
-    """Run `predict` on every trial. It must learn from the trial's training rows alone."""
+    """Run `predict` on every trial. It must learn from the trial's training rows alone.
+
+    Each set of methods in `together` has work in common, which a second process would repeat. So all its
+    trials are one task. These long tasks go first.
+    """
+    tasks = [task for methods in together if (task := [one for one in trials if one.method in methods])]
+    tasks += [[trial] for trial in trials if not any(trial.method in methods for methods in together)]
     with one_warning_per_cause(), sharing(), workers:
-        predictions = workers.map(predict, trials)
+        predictions = list(chain.from_iterable(workers.map(partial(_predict_each, predict), tasks)))
+    trials = list(chain.from_iterable(tasks))
     rows = np.concatenate([trial.test for trial in trials])
     predicted = np.concatenate([prediction.values for prediction in predictions], dtype=float)
     held_out = _keys(trials, [len(trial.test) for trial in trials]) | {"row": rows}
@@ -57,6 +70,14 @@ def cross_fit(
         "used": np.array([used for report in reports for used in report.values()], bool),
     }
     return CrossFit(pd.DataFrame(held_out), pd.DataFrame(sources))
+
+
+def _predict_each(predict: Callable[[Trial], Prediction], trials: list[Trial]) -> list[Prediction]:
+    predictions = []
+    for trial in trials:
+        stop_if_interrupted()
+        predictions.append(predict(trial))
+    return predictions
 
 
 def predicted_matrix(held_out: pd.DataFrame) -> Floats:

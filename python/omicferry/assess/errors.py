@@ -27,6 +27,12 @@ class HeldOut(NamedTuple):
     weight: Floats
     donors: Ints
 
+    @property
+    def events(self) -> Floats:
+        """Of a survival outcome."""
+        _, events = self.y.T
+        return events
+
     def losses(self) -> Floats:
         """Each row's squared error, half deviance, log loss or share of the partial likelihood."""
         if self.family.continuous:
@@ -38,7 +44,7 @@ class HeldOut(NamedTuple):
 
     def informative(self) -> Floats:
         """The rows' weights; for survival, those of the events."""
-        return self.weight * self.y[:, 1] if self.family.censored else self.weight
+        return self.weight * self.events if self.family.censored else self.weight
 
     def log_error(self) -> tuple[float, Floats]:
         """The logarithm of the error, and what each row adds to its deviation.

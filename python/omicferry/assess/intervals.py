@@ -74,8 +74,8 @@ def auroc_interval(auroc: float, n_positive: float, n_negative: float, level: fl
     """From Hanley and McNeil's variance, made symmetric in the classes. It stays wide at an AUROC of 1."""
 
     def variance(a: float) -> float:
-        shared_rows = ((n_positive + n_negative) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
-        return a * (1 - a) * (1 + shared_rows) / (n_positive * n_negative)
+        overlap = ((n_positive + n_negative) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
+        return a * (1 - a) * (1 + overlap) / (n_positive * n_negative)
 
     return _score_interval(auroc, variance, level)
 
@@ -100,7 +100,7 @@ def mean_interval(values: Floats, weights: Floats, donors: Ints, level: float) -
 def slope_interval(log_odds: Floats, y: Floats, weights: Floats, donors: Ints, level: float) -> Interval:
     """The slope of a logistic regression of `y` on `log_odds`. It has none if they separate the classes."""
     ones, zeros = log_odds[y == 1], log_odds[y == 0]
-    if ones.min(initial=np.inf) >= zeros.max(initial=-np.inf) or ones.max() <= zeros.min():
+    if not (len(ones) and len(zeros)) or ones.min() >= zeros.max() or ones.max() <= zeros.min():
         return Interval()
     design, coef = np.column_stack([np.ones(len(y)), log_odds - log_odds.mean()]), np.zeros(2)
     for _ in range(NEWTON_STEPS):
@@ -109,5 +109,6 @@ def slope_interval(log_odds: Floats, y: Floats, weights: Floats, donors: Ints, l
         influence = design * (weights * (y - fitted))[:, None] @ np.linalg.pinv(curvature)
         coef += (step := influence.sum(axis=0))
         if np.abs(step).max() < NEWTON_TOLERANCE:
-            return _from_influence(coef[1], influence[:, 1], weights, donors, level)
+            (_, slope), (_, slope_influence) = coef, influence.T
+            return _from_influence(slope, slope_influence, weights, donors, level)
     return Interval()

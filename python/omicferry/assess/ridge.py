@@ -1,6 +1,7 @@
 """Plain ridge regression in any family, tuned by cross-validation: the model of a comparison's baselines."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,14 @@ N_FOLDS = 5
 ENOUGH_TESTED = 300  # rows; once tuning has held out so many, it skips the other folds
 SIGNALS = 0.003 * 3.0 ** np.arange(13)  # the prior variance of the linear predictor, over the noise's
 PATIENCE = 2  # the search ends so many penalties past its best
-ROUGH_MODE, EXACT_MODE = (1e-3, 30), (1e-12, 300)  # tolerance and steps
+
+
+class Accuracy(NamedTuple):
+    tolerance: float
+    max_steps: int
+
+
+ROUGH, EXACT = Accuracy(1e-3, 30), Accuracy(1e-12, 300)
 
 
 class RidgeProblem:
@@ -49,7 +57,7 @@ class RidgeProblem:
     def _working_response(self, eta: Floats) -> Floats:
         return eta - self._gradient(eta) / self.precision[:, None]
 
-    def solve(self, penalty: float, accuracy: tuple[float, int] = EXACT_MODE) -> Floats:
+    def solve(self, penalty: float, accuracy: Accuracy = EXACT) -> Floats:
         """The coefficients, as features x outputs."""
         stop_if_interrupted()
         self.ridge.set_variances(np.array([1 / penalty]), 1.0)
@@ -82,7 +90,7 @@ def intercept(study: Study, family: Family, coef: Floats) -> Floats:
 
 
 def _held_out_loss(problem: RidgeProblem, tested: Study, penalty: float) -> float:
-    coef, family, total = problem.solve(penalty, ROUGH_MODE), problem.family, 0.0
+    coef, family, total = problem.solve(penalty, ROUGH), problem.family, 0.0
     for rows in problem.cohorts:
         trained = problem.study.subset(rows)
         own = tested.subset(tested.cohort == trained.cohort[0])
@@ -118,7 +126,8 @@ def tuned_ridge(study: Study, family: Family, penalty_factor: Floats, seed: int)
     """Features x outputs, in the features' own units. They are penalised by their spread within cohorts."""
     centred, rows = study.X.copy(), np.arange(len(study.y))
     for own in _cohort_masks(study.cohort):
-        centred[own] -= column_moments(study.X, rows[own], study.weight[own])[0]
+        mean, _ = column_moments(study.X, rows[own], study.weight[own])
+        centred[own] -= mean
     _, spread = column_moments(centred, rows, study.weight)
     used, coef = (spread > 0) & np.isfinite(penalty_factor), np.zeros((len(spread), family.n_outputs))
     if used.any():

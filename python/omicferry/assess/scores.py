@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from omicferry.assess.errors import RETRAINING, HeldOut, log_ratio
 from omicferry.assess.intervals import Interval, auroc_interval, effective_size
-from omicferry.assess.resampling import bayesian_bootstrap
+from omicferry.assess.resampling import AS_OBSERVED, bayesian_bootstrap, percentile_interval
 from omicferry.core.arrays import Floats
 from omicferry.data.survival import concordance
 from omicferry.families import Family
@@ -28,14 +28,14 @@ def score(rows: HeldOut, level: float, seed: int) -> Interval:
 
 def _r2(rows: HeldOut, level: float) -> Interval:
     """For counts, the share of the deviance. The model without features keeps the offset."""
-    left = log_ratio([rows], [_with_slope(rows, 0.0)]).ratio(level)
-    return Interval(1 - left.estimate, 1 - left.high, 1 - left.low)
+    unexplained = log_ratio([rows], [_with_slope(rows, 0.0)]).ratio(level)
+    return Interval(1 - unexplained.estimate, 1 - unexplained.high, 1 - unexplained.low)
 
 
 def _auroc(rows: HeldOut, level: float) -> Interval:
     """With more than two classes, the mean of each against the rest."""
-    found = []
-    for members, chance in zip(*(part.T for part in _observed_and_expected(rows)), strict=True):
+    found, (observed, expected) = [], _observed_and_expected(rows)
+    for members, chance in zip(observed.T, expected.T, strict=True):
         if np.ptp(members):
             sizes = (effective_size(rows.weight * part, rows.donors) for part in (members, 1 - members))
             n_in, n_out = (max(size / RETRAINING, 1) for size in sizes)
@@ -47,17 +47,16 @@ def _auroc(rows: HeldOut, level: float) -> Interval:
 def _concordance(rows: HeldOut, level: float, seed: int) -> Interval:
     distinct, donor = np.unique(rows.donors, return_inverse=True)
     draws = bayesian_bootstrap(len(distinct), np.random.default_rng(seed))[donor]
-    weights = rows.weight[:, None] * np.column_stack([np.ones(len(donor)), draws])
+    weights = rows.weight[:, None] * np.insert(draws, AS_OBSERVED, 1.0, axis=1)
     values = concordance(rows.y, rows.eta[:, 0], weights)
-    low, high = np.quantile(values[1:], [(1 - level) / 2, (1 + level) / 2])
-    return Interval(values[0], low, high).widened(np.sqrt(RETRAINING)).clipped(0, 1)
+    return percentile_interval(values, level).widened(np.sqrt(RETRAINING)).clipped(0, 1)
 
 
 def _observed_and_expected(rows: HeldOut) -> tuple[Floats, Floats]:
     """Rows x columns: the response, the event, or each class; of two classes, only the second."""
     family = rows.family
     if family.censored:
-        events = rows.y[:, [1]]
+        events = rows.events[:, None]
         return events, events - family.residuals(rows.y, rows.eta, rows.weight)[:, None]
     expected = family.mean(rows.eta)
     if family.n_outputs > 1:
@@ -86,7 +85,7 @@ def calibration_slope(rows: HeldOut) -> float:
 def sizes(rows: HeldOut) -> dict[str, float]:
     """The errors in their own units, and how many rows they rest on."""
     if rows.family.censored:
-        return {"n": len(rows.y), "events": int(rows.y[:, 1].sum())}
+        return {"n": len(rows.y), "events": int(rows.events.sum())}
     observed, expected = _observed_and_expected(rows)
     squared, absolute = (rows.mean(size(expected - observed).sum(axis=1)) for size in (np.square, np.abs))
     if rows.family.categorical:

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from omicferry.assess.intervals import Interval
+from omicferry.assess.resampling import percentile_interval
 from omicferry.audits.across import CONTRASTS
 from omicferry.audits.experiments import EXPERIMENTS, OPTIMISTIC, PAPER_METHODS, SHARED, SOURCE_ONLY
-from omicferry.audits.matching import Aurocs, Match, percentile_interval
+from omicferry.audits.matching import Aurocs, Match
 from omicferry.core.arrays import Floats
 from omicferry.core.errors import counted, warn
 

@@ -16,6 +16,7 @@ PAPER_METHODS = ("fine_tune", "autoencoder", "ccsa")
 OPTIMISTIC = "best_of_three"
 SHARED, SOURCE_ONLY = "mixture", "source_only"
 TARGET_BATCH_SIZE = 4
+SAME_PRETRAINING = (("autoencoder",), (SOURCE_ONLY, "fine_tune", "transfer"))  # of networks, in every fold
 # The partitions for networks that are no part of the verdict. More would change little beside their intervals.
 SIDE_REPEATS = {"target": 5, "reference": 3, **dict.fromkeys(PAPER_METHODS, 3)}
 

@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from omicferry.assess.intervals import Interval, auroc_interval, effective_size
-from omicferry.assess.measures import auroc
-from omicferry.assess.resampling import AS_OBSERVED, Resamples, resample_donors, stratified_bootstrap
+from omicferry.assess.measures import ordered_pairs
+from omicferry.assess.resampling import AS_OBSERVED, percentile_interval, resample_donors
 from omicferry.audits.patients import NEGATIVE, POSITIVE, Patients
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.errors import counted
@@ -23,28 +22,22 @@ class Aurocs(NamedTuple):
     interval: Interval  # with the trained models held fixed
 
 
-def resample_patients(patients: Patients, seed: int) -> Resamples:
-    """Within group and class. Every model meets the same resamples."""
-    rows = np.arange(len(patients.group))
-    return resample_donors(patients.study, rows, stratified_bootstrap, seed, patients.group_and_class)
-
-
-def percentile_interval(resampled: Floats, level: float) -> Interval:
-    tails = (1 - level) / 2, (1 + level) / 2
-    return Interval(resampled[AS_OBSERVED], *pd.Series(np.delete(resampled, AS_OBSERVED)).quantile(tails))
+def resample_patients(patients: Patients, seed: int) -> Floats:
+    """Rows x resamples, drawn within group and class. Every model meets the same resamples."""
+    return resample_donors(patients.study.donors, patients.group_and_class, seed)
 
 
 class Match:
-    """Measures are taken within each stratum, and averaged with weights that both groups share."""
+    """Measures are taken within each stratum, and averaged with the same weights in both groups."""
 
-    def __init__(self, patients: Patients, target: Any, resamples: Resamples, level: float) -> None:
+    def __init__(self, patients: Patients, target: Any, resamples: Floats, level: float) -> None:
         self.patients, self.target, self.resamples, self.level = patients, target, resamples, level
         groups = {"target": patients.members(target), "reference": patients.members(patients.reference)}
-        self.mix = self._shared_mix(list(groups.values()))
+        self.mix = self._common_mix(list(groups.values()))
         groups["both"] = groups["target"] | groups["reference"]
         self.members = {name: rows & (self.mix[patients.stratum] > 0) for name, rows in groups.items()}
 
-    def _shared_mix(self, groups: list[Mask]) -> Floats:
+    def _common_mix(self, groups: list[Mask]) -> Floats:
         """A stratum counts by how precisely it compares the groups, and not at all if one lacks a class there."""
         patients = self.patients
         if patients.n_strata == 1:
@@ -77,23 +70,32 @@ class Match:
         rows = np.flatnonzero(self.members[group])
         usable = ~np.isnan(scores[:, rows]).any(axis=1)
         if not (usable.any() and self.has_both_classes(group)):
-            return Aurocs(by_repeat, np.full(self.resamples.weights.shape[1], np.nan), Interval())
-        stratum = self.patients.stratum[rows]
-        parts = [self._within(scores[usable], rows[stratum == code]) for code in np.unique(stratum)]
-        wins, pairs = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+            return Aurocs(by_repeat, np.full(self.resamples.shape[1], np.nan), Interval())
+        stratum, wins, pairs = self.patients.stratum[rows], [], []
+        for code in np.unique(stratum):
+            own_wins, own_pairs = self._within(scores[usable], rows[stratum == code])
+            wins.append(self.mix[code] * (own_wins / own_pairs[AS_OBSERVED]))
+            pairs.append(self.mix[code] * (own_pairs / own_pairs[AS_OBSERVED]))
         with np.errstate(invalid="ignore"):  # a resample may leave no stratum with both classes
-            values = wins / pairs
+            values = np.sum(wins, axis=0) / np.sum(pairs, axis=0)
         by_repeat[usable], median = values[:, AS_OBSERVED], np.median(values, axis=0)
         return Aurocs(by_repeat, median, self._interval(median, rows))
 
     def _within(self, scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
-        """One stratum's rightly ordered pairs (repeats x resamples) and all its pairs, scaled to its share."""
-        y, line = self.patients.study.y[rows], np.arange(len(rows))
-        weights = self.resamples.weights[self.resamples.donor[rows]] * self.patients.weight[rows, None]
-        pairs = (y @ weights) * ((1 - y) @ weights)
-        pairs *= self.mix[self.patients.stratum[rows[0]]] / pairs[AS_OBSERVED]
-        tables = (pd.DataFrame({"row": line, "observed": y, "predicted": one[rows]}) for one in scores)
-        return np.nan_to_num([auroc(table, Resamples(line, weights)) for table in tables]) * pairs, pairs
+        """One stratum's rightly ordered pairs (repeats x resamples) and all its pairs."""
+        patients = self.patients
+        positives, negatives = (rows[patients.study.y[rows] == k] for k in (POSITIVE, NEGATIVE))
+        positive_weights, negative_weights = (
+            self.resamples[part] * patients.weight[part, None] for part in (positives, negatives)
+        )
+        wins = np.array(
+            [
+                ordered_pairs(one[positives], one[negatives], positive_weights, negative_weights)
+                for one in scores
+            ]
+        )
+        pairs = positive_weights.sum(axis=0) * negative_weights.sum(axis=0)
+        return wins, pairs
 
     def _interval(self, resampled: Floats, rows: Ints) -> Interval:
         """Resamples of few cases that happen to rank well cannot show how badly others might, but theory can."""

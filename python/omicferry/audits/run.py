@@ -10,7 +10,14 @@ from omicferry.assess.cross_fit import cross_fit
 from omicferry.assess.methods import borrows
 from omicferry.assess.resampling import MAX_LEVEL, MIN_LEVEL
 from omicferry.audits.aurocs import score_experiment, tabulate
-from omicferry.audits.experiments import EXPERIMENTS, SHARED, build_models, choose_experiments, count_repeats
+from omicferry.audits.experiments import (
+    EXPERIMENTS,
+    SAME_PRETRAINING,
+    SHARED,
+    build_models,
+    choose_experiments,
+    count_repeats,
+)
 from omicferry.audits.matching import Match, resample_patients
 from omicferry.audits.patients import Patients, read_patients
 from omicferry.audits.result import Audit, stacked
@@ -132,14 +139,13 @@ def audit(
     names, random_state = choose_experiments(experiments, models), recorded_seed(random_state)
     seed = as_seed(random_state)
 
-    runner, are_networks = (
-        Runner(patients, models, select, n_features, seed),
-        isinstance(models[SHARED], DNNClassifier),
-    )
+    runner = Runner(patients, models, select, n_features, seed)
+    are_networks = isinstance(models[SHARED], DNNClassifier)
     trials = list(runner.trials(count_repeats(names, repeats, are_networks and experiments is None), cv))
     # Threads would queue for Python's lock, or for the one thread on which TensorFlow trains best.
     workers = ProcessWorkers(n_jobs, progress, "Auditing", tensorflow if are_networks else None)
-    held_out, _ = cross_fit(patients.study, trials, runner.predict, workers)
+    together = SAME_PRETRAINING if are_networks else ()
+    held_out, _ = cross_fit(patients.study, trials, runner.predict, workers, together)
     scores, resamples = scores_by_model(held_out, len(patients.group)), resample_patients(patients, seed)
 
     matches, tables = [Match(patients, label, resamples, level) for label in patients.targets], {}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicferry.assess.resampling import MAX_LEVEL, MIN_LEVEL, Resamples
+from omicferry.assess.resampling import MAX_LEVEL, MIN_LEVEL
 from omicferry.audits.matching import CHANCE, Match, resample_patients
 from omicferry.audits.patients import Patients, read_patients
 from omicferry.audits.result import ScoreAudit, stacked
@@ -116,7 +116,7 @@ def audit_scores(
     )
 
 
-def _runs_backwards(values: Floats, patients: Patients, resamples: Resamples) -> bool:
+def _runs_backwards(values: Floats, patients: Patients, resamples: Floats) -> bool:
     """Read as they are, such scores would turn a group that is served worse into one served better."""
     for view in (patients, replace(patients, stratum=np.zeros_like(patients.stratum))):
         alone = Match(view, patients.reference, resamples, MAX_LEVEL)

@@ -55,7 +55,6 @@ class Runner:
         for repeat in range(max(repeats.values())):
             rng = np.random.default_rng([self.seed, repeat])
             folds = assign_folds(n_folds, balanced, patients.study.groups, rng)
-            # Neighbouring trials are of different models, so that workers do not wait for the same pretraining.
             for fold, seed in enumerate(rng.integers(SEED_LIMIT, size=n_folds).tolist()):
                 for name, count in repeats.items():
                     if repeat >= count or (name == SOURCE_ONLY and fold > 0):

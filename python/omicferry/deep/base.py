@@ -16,6 +16,8 @@ from omicferry.deep.training import Recipe, train
 # strength it then takes every weight to 0, from where layers cannot recover. So, like a prior, it yields to data.
 FULL_PENALTY_ROWS = 400
 MIN_SPREAD = 1e-6  # of the log odds
+ROUNDING = 1e-14  # a feature whose range is a smaller share of its mean is constant
+MAX_RATE = 0.999  # of dropout and momentum
 
 
 def train_classifier(X: Floats, y: Floats, hidden: list[int], recipe: Recipe, seed: list[int]) -> Layers:
@@ -50,19 +52,19 @@ class NetworkClassifier(Classifier, Estimator):
     def _recipe(self) -> Recipe:
         check_range(1, epochs=self.epochs, batch_size=self.batch_size, whole=True)
         check_range(0, learning_rate=self.learning_rate, lr_decay=self.lr_decay, l1=self.l1, l2=self.l2)
-        check_range(0, 0.999, dropout=self.dropout, momentum=self.momentum)
+        check_range(0, MAX_RATE, dropout=self.dropout, momentum=self.momentum)
         names = ("epochs", "batch_size", "learning_rate", "momentum", "lr_decay", "dropout", "l1", "l2")
         return Recipe(**{name: getattr(self, name) for name in names})
 
     def _learn_scaling(self, X: Floats, rows: Ints) -> Floats:
         """Learn the standardisation from `rows`, and return all of `X` standardised."""
-        from omicferry.solver.columns import column_moments, column_range
-
         self.center_, self.factor_ = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if self.standardize:
-            self.center_, spread = column_moments(X, rows, np.ones(len(rows)))
-            self.factor_ = np.divide(1.0, spread, out=np.zeros(len(spread)), where=spread > 0)
-        self.feature_range_ = np.array(column_range(X, np.arange(len(X))))
+            learnt = X[rows]
+            self.center_, spread = learnt.mean(axis=0), learnt.std(axis=0)
+            varies = np.ptp(learnt, axis=0) > ROUNDING * np.abs(self.center_)
+            self.factor_ = np.divide(1.0, spread, out=np.zeros(len(spread)), where=varies)
+        self.feature_range_ = np.array([X.min(axis=0), X.max(axis=0)])
         return (X - self.center_) * self.factor_
 
     def _log_odds(self, standardised: Floats) -> Floats:

@@ -1,51 +1,65 @@
 """The one compiled training loop: Nesterov momentum over a given list of batches."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from omicferry.deep import losses
 from omicferry.deep.losses import Knobs, Tensor, tf
 
+LOOPS_KEPT = 32
 
-@lru_cache(maxsize=32)
+
+class State(NamedTuple):
+    layers: list[Tensor]
+    velocities: list[Tensor]
+    peak_loss: Tensor
+
+
+class Schedule(NamedTuple):
+    """For each step: its rows, its learning rate and its key for dropout. Later entries are padding."""
+
+    batches: Tensor
+    rates: Tensor
+    keys: Tensor
+    n_steps: Tensor
+
+
+@lru_cache(maxsize=LOOPS_KEPT)
 def compiled_loop(
-    loss_name: str, shapes: tuple[tuple[int, ...], ...], n_rows: int, batches: tuple[int, int]
+    loss_name: str, shapes: tuple[tuple[int, ...], ...], n_rows: int, max_steps: int, batch_size: int
 ) -> Any:
-    """A function that takes `n_steps` steps, compiled for one loss and one set of shapes."""
+    """A function that follows a `Schedule`, compiled for one loss and one set of shapes."""
     loss_of = getattr(losses, loss_name)
 
-    def run(
-        layers: list[Tensor],
-        velocities: list[Tensor],
-        X: Tensor,
-        y: Tensor,
-        rows: Tensor,
-        rates: Tensor,
-        keys: Tensor,
-        n_steps: Tensor,
-        settings: Tensor,
-    ) -> Any:
-        knobs = Knobs(*tf.unstack(settings))
-
-        def step(k: Tensor, layers: list[Tensor], velocities: list[Tensor], peak: Tensor) -> Any:
+    def run(start: State, X: Tensor, y: Tensor, schedule: Schedule, knobs: Knobs) -> State:
+        def step(k: Tensor, state: State) -> tuple[Tensor, State]:
+            rows, rate, key = schedule.batches[k], schedule.rates[k], schedule.keys[k]
             with tf.GradientTape() as tape:
-                tape.watch(layers)
-                loss = loss_of(layers, tf.gather(X, rows[k]), tf.gather(y, rows[k]), knobs, keys[k])
-            moved, faster = [], []
-            for value, velocity, gradient in zip(
-                layers, velocities, tape.gradient(loss, layers), strict=True
-            ):
-                if value.shape.rank == 2:
+                tape.watch(state.layers)
+                loss = loss_of(state.layers, tf.gather(X, rows), tf.gather(y, rows), knobs, key)
+            layers, velocities, gradients = [], [], tape.gradient(loss, state.layers)
+            for value, velocity, gradient in zip(state.layers, state.velocities, gradients, strict=True):
+                if value.shape.rank > 1:  # biases have no penalty
                     gradient += knobs.l1 * tf.sign(value) + 2 * knobs.l2 * value
-                faster.append(knobs.momentum * velocity - rates[k] * gradient)
-                moved.append(value + knobs.momentum * faster[-1] - rates[k] * gradient)
-            return k + 1, moved, faster, tf.maximum(peak, loss)
+                velocity = knobs.momentum * velocity - rate * gradient
+                layers.append(value + knobs.momentum * velocity - rate * gradient)
+                velocities.append(velocity)
+            return k + 1, State(layers, velocities, tf.maximum(state.peak_loss, loss))
 
-        return tf.while_loop(lambda k, *_: k < n_steps, step, (0, layers, velocities, 0.0))[1:]
+        _, end = tf.while_loop(lambda k, _: k < schedule.n_steps, step, (0, start))
+        return end
 
-    weights, spec = [tf.TensorSpec(shape) for shape in shapes], tf.TensorSpec
-    data = spec((n_rows, shapes[0][0])), spec((n_rows,))
-    n_batches, _ = batches
-    schedule = spec(batches, tf.int32), spec((n_batches,)), spec((n_batches,), tf.uint32), spec((), tf.int32)
-    function = tf.function(run, jit_compile=True, autograph=False)
-    return function.get_concrete_function(weights, weights, *data, *schedule, spec((len(Knobs._fields),)))
+    spec, (n_features, _) = tf.TensorSpec, shapes[0]
+    layers, number = [spec(shape) for shape in shapes], spec(())
+    return tf.function(run, jit_compile=True, autograph=False).get_concrete_function(
+        start=State(layers, layers, number),
+        X=spec((n_rows, n_features)),
+        y=spec((n_rows,)),
+        schedule=Schedule(
+            batches=spec((max_steps, batch_size), tf.int32),
+            rates=spec((max_steps,)),
+            keys=spec((max_steps,), tf.uint32),
+            n_steps=spec((), tf.int32),
+        ),
+        knobs=Knobs(*[number] * len(Knobs._fields)),
+    )

@@ -3,9 +3,15 @@
 from typing import Any, NamedTuple
 
 from omicferry.deep.backend import tensorflow
+from omicferry.deep.network import TINY, paired
 
 tf = tensorflow()
 Tensor = Any
+
+HASH_BITS, FRACTION_BITS = 32, 24  # single precision holds so many bits of a hash
+STREAM_LENGTH = 2**25  # of the positions that one layer hashes
+GOLDEN_RATIO = 0x9E3779B1  # spreads neighbouring positions over all hashes
+MURMUR_ROUNDS = ((16, 0x85EBCA6B), (13, 0xC2B2AE35))  # the shifts and multipliers of MurmurHash3's finaliser
 
 
 class Knobs(NamedTuple):
@@ -23,20 +29,25 @@ class Knobs(NamedTuple):
 def _drop(values: Tensor, rate: Tensor, key: Tensor, layer: int) -> Tensor:
     """Zero a random share of the values. A hash of each position costs far less than a generator."""
     rows, columns = values.shape
-    bits = tf.reshape(tf.range(layer << 24, (layer << 24) + rows * columns), values.shape)
-    bits = tf.cast(bits, tf.uint32) * 0x9E3779B1 + key
-    for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's finaliser
+    start = layer * STREAM_LENGTH
+    positions = tf.reshape(tf.range(start, start + rows * columns), values.shape)
+    bits = tf.cast(positions, tf.uint32) * GOLDEN_RATIO + key
+    for shift, multiplier in MURMUR_ROUNDS:
         bits = tf.bitwise.bitwise_xor(bits, tf.bitwise.right_shift(bits, shift)) * multiplier
-    uniform = tf.cast(tf.cast(tf.bitwise.right_shift(bits, 8), tf.int32), tf.float32) / 2**24
+    leading = tf.cast(tf.bitwise.right_shift(bits, HASH_BITS - FRACTION_BITS), tf.int32)
+    uniform = tf.cast(leading, tf.float32) / 2**FRACTION_BITS
     return tf.where(uniform >= rate, values, 0.0)
 
 
 def _classify(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> tuple[Tensor, Tensor]:
     """Each row's cross-entropy, and the last hidden layer before dropout."""
-    for k in range(0, len(layers) - 2, 2):
-        embedding = tf.nn.relu(x @ layers[k] + layers[k + 1])
-        x = _drop(embedding, knobs.dropout, key, k)
-    log_odds = tf.reduce_sum(x * (layers[-2][:, 1] - layers[-2][:, 0]), 1) + layers[-1][1] - layers[-1][0]
+    *hidden, (output_weights, output_bias) = paired(layers)
+    for layer, (weights, bias) in enumerate(hidden):
+        embedding = tf.nn.relu(x @ weights + bias)
+        x = _drop(embedding, knobs.dropout, key, layer)
+    first_weights, second_weights = tf.unstack(output_weights, axis=1)
+    first_bias, second_bias = tf.unstack(output_bias)
+    log_odds = tf.reduce_sum(x * (second_weights - first_weights), 1) + second_bias - first_bias
     return tf.nn.softplus(log_odds) - y * log_odds, embedding
 
 
@@ -49,16 +60,20 @@ def cross_entropy(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key:
 def denoising(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> Tensor:
     """Mean squared error of reconstructing rows from copies with a share of their features zeroed."""
     code = _drop(x, knobs.dropout, key, 0)
-    for k in range(0, len(layers) - 2, 2):
-        code = tf.nn.relu(code @ layers[k] + layers[k + 1])
-    return tf.reduce_mean(tf.square(code @ layers[-2] + layers[-1] - x))
+    *hidden, (output_weights, output_bias) = paired(layers)
+    for weights, bias in hidden:
+        code = tf.nn.relu(code @ weights + bias)
+    return tf.reduce_mean(tf.square(code @ output_weights + output_bias - x))
 
 
 def ccsa(layers: list[Tensor], x: Tensor, y: Tensor, knobs: Knobs, key: Tensor) -> Tensor:
     """The source's cross-entropy plus alignment. The batch's halves pair source rows with target rows."""
     entropies, embedding = _classify(layers, x, y, knobs, key)
-    classification = tf.reduce_mean(tf.split(entropies, 2)[0])  # the few target rows would be memorised
-    squared = tf.reduce_sum(tf.square(tf.subtract(*tf.split(embedding, 2))), 1)
-    shortfall = tf.nn.relu(knobs.margin - tf.sqrt(squared + 1e-12))
-    contrast = 0.5 * tf.reduce_mean(tf.where(tf.equal(*tf.split(y, 2)), squared, tf.square(shortfall)))
+    source_entropies, _ = tf.split(entropies, 2)  # the few target rows would be memorised
+    classification = tf.reduce_mean(source_entropies)
+    source_embedding, target_embedding = tf.split(embedding, 2)
+    source_y, target_y = tf.split(y, 2)
+    squared = tf.reduce_sum(tf.square(source_embedding - target_embedding), 1)
+    shortfall = tf.nn.relu(knobs.margin - tf.sqrt(squared + TINY))
+    contrast = 0.5 * tf.reduce_mean(tf.where(source_y == target_y, squared, tf.square(shortfall)))
     return (1 - knobs.gamma) * classification + knobs.gamma * contrast

@@ -1,12 +1,20 @@
 """A trained network as plain arrays. Predicting needs only NumPy."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from omicferry.core.arrays import Floats
 
 Layers = list[Floats]  # weights and biases in turn, from the input on
+N_CLASSES = 2
+TINY = 1e-12  # keeps a length of 0 from being divided by
+
+
+def paired(layers: list[Any]) -> list[tuple[Any, Any]]:
+    """Each layer's weights and bias."""
+    return list(zip(layers[::2], layers[1::2], strict=True))
 
 
 def new_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
@@ -20,17 +28,17 @@ def new_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
 
 def with_output(hidden: Layers) -> Layers:
     """Add a two-unit softmax layer. Starting it at zero keeps small batches from diverging."""
-    return [*hidden, np.zeros((len(hidden[-1]), 2), np.float32), np.zeros(2, np.float32)]
+    return [*hidden, np.zeros((len(hidden[-1]), N_CLASSES), np.float32), np.zeros(N_CLASSES, np.float32)]
 
 
 def log_odds(layers: Layers, X: Floats, dropout: float) -> Floats:
     """The second class's log odds. Dropout is not inverted in training, so activations shrink here."""
-    *hidden, (output_weights, output_bias) = zip(layers[::2], layers[1::2], strict=True)
+    *hidden, (output_weights, output_bias) = paired(layers)
     for weights, bias in hidden:
         X = np.maximum(X @ weights + bias, 0) * (1 - dropout)
-    output = X @ output_weights + output_bias
-    return output[:, 1] - output[:, 0]
+    first, second = (X @ output_weights + output_bias).T
+    return second - first
 
 
 def unit_rows(X: Floats) -> Floats:
-    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-12)
+    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), TINY)
