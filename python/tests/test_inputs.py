@@ -170,3 +170,22 @@ def test_an_iteration_cap_gives_one_warning(cohorts):
 def test_bad_settings_are_named(setting, cohorts):
     with pytest.raises(of.InputError, match=next(iter(setting))):
         fit(of.PtLR, cohorts, **setting)
+
+
+def test_a_response_that_is_still_among_the_features_is_refused(cohorts):
+    X = cohorts.X.assign(time=np.exp(cohorts.y), event=1)
+    for model, y in [
+        (of.PNLR(), X.g0),
+        (of.TransferRegressor(), X[["g0", "g1"]]),
+        (of.TransferSurvival(), X[["time", "event"]]),
+    ]:
+        with pytest.raises(of.InputError, match="is the response itself"):
+            model.fit(X, y)
+
+
+def test_whole_numbers_are_ids_unless_they_count_the_rows(cohorts):
+    X, y = cohorts.X.sample(frac=1, random_state=0), pd.Series(cohorts.y)
+    positional = of.PNLR(alpha=0.1).fit(X, y)
+    np.testing.assert_array_equal(positional.coef_, of.PNLR(alpha=0.1).fit(X, cohorts.y).coef_)
+    with pytest.raises(of.InputError, match="in another order"):
+        of.PNLR().fit(X.set_axis(X.index + 5000), y.set_axis(y.index + 5000))

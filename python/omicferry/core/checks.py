@@ -132,19 +132,38 @@ def check_length(name: str, values: Any, n_rows: int) -> None:
         raise InputError(f"`{name}` needs one value for each of the {n_rows:,} rows of `X`, but has {shape}.")
 
 
+def _numbers_rows(index: pd.Index) -> bool:
+    """Whether an index only counts the rows, from 0 or 1."""
+    return any(index.equals(pd.RangeIndex(first, first + len(index))) for first in (0, 1))
+
+
 def check_aligned(X: Any, **vectors: Any) -> None:
     """Rows are paired by position, so a series may not list `X`'s sample ids in another order."""
-    if not isinstance(X, pd.DataFrame) or X.index.dtype.kind in "iu":
+    if not isinstance(X, pd.DataFrame) or _numbers_rows(X.index):
         return
     for name, values in vectors.items():
         if (
             isinstance(values, pd.Series | pd.DataFrame)
             and not values.index.equals(X.index)
+            and not _numbers_rows(values.index)
             and set(values.index) == set(X.index)
         ):
             raise InputError(
                 f"`{name}` has the samples of `X` in another order. Align it with .loc[X.index]."
             )
+
+
+def check_apart(X: Any, y: Any) -> None:
+    """Stop if a column of `y` is still in `X`, under its own name and with its own values."""
+    if not isinstance(X, pd.DataFrame) or not isinstance(y, pd.Series | pd.DataFrame):
+        return
+    for name, column in pd.DataFrame(y).items():
+        if (
+            isinstance(name, str)
+            and name in X
+            and column.reset_index(drop=True).equals(X[name].reset_index(drop=True))
+        ):
+            raise InputError(f"The feature {name} is the response itself. Leave it out.")
 
 
 def check_complete(name: str, missing: np.ndarray, what: str = "missing") -> None:
@@ -211,8 +230,7 @@ def encode_labels(name: str, values: Any, n_rows: int) -> tuple[Ints, list[Any]]
 def encode_groups(groups: Any, n_rows: int) -> Ints | None:
     if groups is None:
         return None
-    codes, _ = pd.factorize(as_labels("groups", groups, n_rows))
-    check_complete("groups", codes < 0)
+    codes, _ = encode_labels("groups", groups, n_rows)
     return codes
 
 

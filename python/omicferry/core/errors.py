@@ -106,6 +106,6 @@ def one_warning_per_cause(report: Callable[[str, type[Warning]], None] = warn) -
         yield
     for _, alike in sorted(held.items()):
         message, category = min(alike, key=str)
-        report(
-            message + (f" Likewise in {counted(len(alike) - 1, 'other fit')}." if alike[1:] else ""), category
-        )
+        if n_others := len(alike) - 1:
+            message += f" Likewise in {counted(n_others, 'other fit')}."
+        report(message, category)

@@ -1,7 +1,11 @@
-"""Explain why feature names fail to match. They are never merged by guesswork."""
+"""Pick values by name, and explain why names fail to match. They are never merged by guesswork."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from omicferry.core.errors import InputError
 
 _DATE = re.compile(r"\d{1,2}-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d{1,2}|\d{4}-\d\d-\d\d.*")
 _CAUSES = (
@@ -12,6 +16,23 @@ _CAUSES = (
     (str.casefold, "letter case"),
     (lambda name: re.sub(r"^X(?=\d)|[\W_]", "", name), "punctuation, which R's read.csv changes"),
 )
+
+
+def only(names: Iterable[str], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries of `values` under those of the `names` that it has."""
+    return {name: values[name] for name in names if name in values}
+
+
+def check_spelling(column: str, labels: Iterable[str]) -> None:
+    """Stop if two of a column's distinct `labels` are one word, typed in two ways."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        twin = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().removesuffix("."), label)
+        if twin != label:
+            raise InputError(
+                f"Labels in {column!r} differ only in letter case, a final point or their characters' codes: "
+                f"{twin!r}, {label!r}. Spell each one way."
+            )
 
 
 def near_misses(wanted: Iterable[object], present: Iterable[object]) -> str:

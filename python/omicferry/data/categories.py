@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicferry.core.errors import InputError, listing
+from omicferry.core.names import check_spelling
 
 MAX_LEVELS = 50
 
@@ -31,11 +32,7 @@ def _levels(name: str, column: pd.Series) -> list[str] | None:
             f"Column {name!r} of `X` has {len(levels):,} different labels, such as {listing(levels, 3)}, so it "
             f"seems to hold ids. Leave it out, or merge it into at most {MAX_LEVELS} levels."
         )
-    spellings = pd.Series(levels, dtype=object)
-    if len(twins := spellings[spellings.str.casefold().duplicated(keep=False)]):
-        raise InputError(
-            f"Labels in {name!r} differ only in letter case: {listing(twins)}. Spell each one way."
-        )
+    check_spelling(name, levels)
     return levels
 
 

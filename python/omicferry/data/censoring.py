@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from omicferry.core.arrays import Floats, Ints
 from omicferry.core.checks import as_vector, check_choice
 from omicferry.core.errors import InputError
-from omicferry.data.outcomes import as_events, prognosis_labels, time_unit_of
+from omicferry.data.outcomes import as_events, prognosis_labels, survival_columns, time_unit_of
 
 CENSORING = ("weight", "drop")
 N_COLUMNS = 2
@@ -37,17 +36,14 @@ def is_follow_up(y: Any) -> bool:
 
 
 def read_prognosis(y: Any, horizon: Horizon) -> Prognosis:
-    """From columns (time, event). A structured array has its event first, as a boolean."""
+    """From the columns time and event, or from scikit-survival's array."""
     years, time_unit, censoring = horizon
     check_choice("censoring", censoring, CENSORING)
-    table = pd.DataFrame(y)
-    if isinstance(y, np.ndarray) and y.dtype.names and pd.api.types.is_bool_dtype(table.iloc[:, 0]):
-        table = table.iloc[:, ::-1]
-    (time_name, time), (event_name, event) = table.items()
-    time_name, event_name = (time_name, event_name) if isinstance(time_name, str) else ("time", "`y`")
+    time, event = survival_columns(y)
+    time_name, event_name = (time.name, event.name) if isinstance(time.name, str) else ("time", "`y`")
     unit = time_unit or time_unit_of(time_name)
     label = prognosis_labels(time, event, years, unit)
-    times = as_vector("time", time, len(table), allow_missing=True)
+    times = as_vector("time", time, len(time), allow_missing=True)
     if not (label == 1).any():
         raise InputError(
             f"No {time_name} reaches {years:g} years when read as {unit}. Check `time_unit` and `years`."

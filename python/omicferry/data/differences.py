@@ -7,6 +7,9 @@ from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.parallel import blas_threads, stop_if_interrupted
 
 SHUFFLES_AT_ONCE = 250
+TIE_TOLERANCE = 1e-9
+MIN_UNEXPLAINED = 1e-300  # keeps t finite for a feature that only tells the groups apart
+MAX_ITERATIONS = 2000
 
 
 def standardised(X: Floats) -> Floats:
@@ -42,9 +45,9 @@ def permutation_t_tests(
         shuffled = shuffles(
             in_first.astype(float), stratum, min(SHUFFLES_AT_ONCE, n_permutations - done), rng
         )
-        as_extreme += (np.abs(shuffled @ Z) >= np.abs(observed) - 1e-9).sum(axis=0)
+        as_extreme += (np.abs(shuffled @ Z) >= np.abs(observed) - TIE_TOLERANCE).sum(axis=0)
     correlation = observed / np.sqrt(n_first * (n - n_first))
-    t = correlation * np.sqrt((n - 2) / np.maximum(1 - correlation**2, 1e-300))
+    t = correlation * np.sqrt((n - 2) / np.maximum(1 - correlation**2, MIN_UNEXPLAINED))
     return t, (as_extreme + 1) / (n_permutations + 1)
 
 
@@ -55,7 +58,7 @@ def logistic_coefficients(Z: Floats, y: Floats) -> Floats:
 
     if np.ptp(y) == 0:
         return np.full(Z.shape[1], np.nan)
-    return LogisticRegression(C=1.0, max_iter=2000).fit(Z, y).coef_[0]
+    return LogisticRegression(C=1.0, max_iter=MAX_ITERATIONS).fit(Z, y).coef_[0]
 
 
 @blas_threads(1)

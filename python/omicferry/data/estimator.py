@@ -15,6 +15,7 @@ from omicferry.core.checks import (
     as_column,
     as_matrix,
     check_aligned,
+    check_apart,
     check_complete,
     column_names,
     name_or_number,
@@ -46,6 +47,7 @@ class Estimator(BaseEstimator):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         check_aligned(X, y=y, **by_row)
+        check_apart(X, y)
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
         if (names := column_names(X)) is not None:

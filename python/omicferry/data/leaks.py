@@ -7,32 +7,42 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from omicferry.core.arrays import Floats, Mask
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.outcomes import is_outcome_name
 from omicferry.data.study import Study
 
 NEAR_COPY = 0.95  # a rank correlation
 MIN_ROWS_TO_JUDGE = 20
+ROUNDING = 1e-9
 
 
 def refuse_outcome_copies(
     X: pd.DataFrame, outcomes: dict[str, np.ndarray], allowed: Collection[str], option: str = "features"
 ) -> None:
     """Stop at a feature whose ranks nearly repeat an outcome's, unless `option` has `allowed` it."""
-    ranks = (X := X.drop(columns=list(allowed), errors="ignore")).rank().to_numpy()
+    X = X.drop(columns=list(allowed), errors="ignore")
+    ranks = X.rank().to_numpy()
     for outcome, values in outcomes.items():
-        both = ~np.isnan(ranks) & ~np.isnan(values)[:, None]
-        a, b = (np.where(both, part, 0.0) for part in (ranks, pd.Series(values).rank().to_numpy()[:, None]))
-        n = both.sum(axis=0).clip(1)
-        a, b = (both * (part - part.sum(axis=0) / n) for part in (a, b))
-        largest = np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0))
-        if (
-            copies := (n >= MIN_ROWS_TO_JUDGE) & (np.abs((a * b).sum(axis=0)) > NEAR_COPY * largest + 1e-9)
-        ).any():
+        if (copies := _nearly_proportional(ranks, pd.Series(values).rank().to_numpy())).any():
             raise InputError(
                 f"{listing(X.columns[copies])} nearly duplicates the outcome {outcome!r}, which would give a false "
                 f"result. Leave it out or, if it is known before the outcome, name it in `{option}`."
             )
+
+
+def _nearly_proportional(columns: Floats, outcome: Floats) -> Mask:
+    """The columns whose correlation with the outcome, in the rows that have both, is past `NEAR_COPY`."""
+    paired = ~np.isnan(columns) & ~np.isnan(outcome)[:, None]
+    n_pairs = paired.sum(axis=0)
+
+    def centred(values: Floats) -> Floats:
+        known = np.where(paired, values, 0.0)
+        return np.where(paired, known - known.sum(axis=0) / np.maximum(n_pairs, 1), 0.0)
+
+    x, y = centred(columns), centred(outcome[:, None])
+    largest = np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0))
+    return (n_pairs >= MIN_ROWS_TO_JUDGE) & (np.abs((x * y).sum(axis=0)) > NEAR_COPY * largest + ROUNDING)
 
 
 def without_outcomes(study: Study, allowed: Collection[str]) -> Study:

@@ -18,8 +18,7 @@ _EVENT_WORDS = {
 }
 _UNKNOWN = r"(na|unknown|not reported|not available|'?--|\[.*\])?"  # cBioPortal's are in brackets
 
-_ENDPOINT = r"(os|dss|pfi|dfi|pfs|dfs|rfs|dmfs|(efs|ttp)(?=.))"
-# EFS and TTP alone are gene names.
+_ENDPOINT = r"(os|dss|pfi|dfi|pfs|dfs|rfs|dmfs|(efs|ttp)(?=.))"  # EFS and TTP alone are gene names
 _FORM = r"(time|status|months?|days?|years?|event|ind|indicator|censor|censored|cr)"
 _OUTCOME = re.compile(
     rf"({_FORM} ?)*{_ENDPOINT}( ?{_FORM}| [12])*"
@@ -47,7 +46,7 @@ def endpoint_of(name: str) -> str | None:
 
 def time_unit_of(name: str) -> str:
     """The unit that a time column's name states; days if it states none."""
-    return next((unit for unit in PER_YEAR if unit[:-1] in name.lower()), "days")
+    return next((unit for unit in PER_YEAR if unit.removesuffix("s") in name.lower()), "days")
 
 
 def is_unknown(cells: pd.Series) -> pd.Series:
@@ -68,12 +67,12 @@ def as_events(event: Any) -> Floats:
     return events.to_numpy(float)
 
 
-def survival_columns(y: Any) -> tuple[Any, Any]:
+def survival_columns(y: Any) -> tuple[pd.Series, pd.Series]:
     """The times and events of a table or array with those two columns, or of scikit-survival's array."""
     table = pd.DataFrame(y)
     if table.shape[1] != 2:
         raise InputError(f"`y` must have two columns, time and event, but it has {table.shape[1]}.")
-    first, second = (table.iloc[:, k] for k in range(2))
+    (_, first), (_, second) = table.items()
     if _holds_events(first) and not _holds_events(second):
         return second, first
     return first, second

@@ -12,6 +12,7 @@ from omicferry.core.errors import InputError, counted, warn
 from omicferry.data.missing import MAX_MISSING, fill
 
 MIN_FEATURES_TO_JUDGE_SCALE = 20
+MIN_TOTAL = 1e-300  # so that a row of zeros stays zero
 TRANSFORMS = ("none", "log2", "log-cpm")
 
 
@@ -31,9 +32,8 @@ def transformed(
             f"sample {table.index[i]}. The data may be on a log scale already."
         )
     if transform == "log-cpm":
-        values = values * (
-            1e6 / np.maximum(np.nansum(values[:, : len(measured)], axis=1, keepdims=True), 1e-300)
-        )
+        totals = np.nansum(values[:, : len(measured)], axis=1, keepdims=True)
+        values = values * (1e6 / np.maximum(totals, MIN_TOTAL))
     logged = pd.DataFrame(np.log2(values + 1), table.index, columns, copy=False)
     return pd.concat([table.drop(columns=columns), logged], axis=1)
 

@@ -208,14 +208,14 @@ def read_study(
 
 def read_groups(X: Any, y: Any, sample_domain: Any, targets: list[Any], reference: Any, groups: Any) -> Study:
     """The usable rows of the targets and the reference. `y` is left as labels."""
-    labels, named = (
-        pd.Series(np.ravel(np.asarray(sample_domain, dtype=object))).dropna(),
-        [*targets, reference],
-    )
+    labels = pd.Series(np.ravel(np.asarray(sample_domain, dtype=object))).dropna()
+    named = [*targets, reference]
     if not targets:
         raise InputError("`target` must name at least one group.")
-    for what, label in (*(("The target", label) for label in targets), ("The reference", reference)):
-        find_label(what, label, labels.unique().tolist())
+    known = labels.unique().tolist()
+    for label in targets:
+        find_label("The target", label, known)
+    find_label("The reference", reference, known)
     if reference in targets:
         raise InputError("`target` and `reference` must be different groups.")
     study = read_study(X, y, sample_domain, groups, named, uneven=False)

@@ -21,18 +21,20 @@ def coarse_times(end: float) -> Floats:
 
 def kaplan_meier(y: Floats, weight: Floats, times: Floats) -> Floats:
     """The probability of no event up to and including each of the `times`."""
-    distinct, place = np.unique(y[:, 0], return_inverse=True)
+    time, event = y.T
+    distinct, place = np.unique(time, return_inverse=True)
     at_risk = np.bincount(place, weight)[::-1].cumsum()[::-1]
-    survival = np.cumprod(1 - np.bincount(place, weight * y[:, 1]) / at_risk)
+    survival = np.cumprod(1 - np.bincount(place, weight * event) / at_risk)
     return np.append(1.0, survival)[np.searchsorted(distinct, times, "right")]
 
 
 def risk_group_curves(y: Floats, risk: Floats, weight: Floats, times: Floats) -> pd.DataFrame:
     """Kaplan-Meier curves of equal groups by `risk`, at those `times` that each group's follow-up reaches."""
     names = RISK_GROUPS[3 if len(y) >= ROWS_FOR_THREE_GROUPS else 2]
+    time, _ = y.T
     curves = []
     for name, rows in zip(names, np.array_split(np.argsort(risk, kind="stable"), len(names)), strict=True):
-        reached = times[: np.searchsorted(times, y[rows, 0].max()) + 1]
+        reached = times[: np.searchsorted(times, time[rows].max()) + 1]
         survival = kaplan_meier(y[rows], weight[rows], reached)
         curves.append(pd.DataFrame({"risk": name, "rows": len(rows), "time": reached, "survival": survival}))
     return pd.concat(curves, ignore_index=True).astype({"risk": object})
@@ -40,7 +42,8 @@ def risk_group_curves(y: Floats, risk: Floats, weight: Floats, times: Floats) ->
 
 def concordance(y: Floats, risk: Floats, weights: Floats) -> Floats:
     """Harrell's C under each column of `weights`. A row censored at an event's very time outlived it."""
-    (time, event), (agreeing, comparable) = y.T, np.zeros((2, weights.shape[1]))
+    time, event = y.T
+    agreeing, comparable = np.zeros((2, weights.shape[1]))
     events = np.flatnonzero(event)
     for rows in np.array_split(events, len(events) * len(y) // PAIRS_AT_ONCE + 1):
         later = (time > time[rows, None]) | (time == time[rows, None]) & (event == 0)

@@ -39,12 +39,24 @@ def endpoint_columns(table: pd.DataFrame, endpoint: str) -> tuple[str, str] | No
     return (time[0], event[0]) if time and event else None
 
 
+def usual_endpoints(table: pd.DataFrame) -> list[str]:
+    return [name for name in ENDPOINTS if endpoint_columns(table, name)]
+
+
+def chosen_endpoints(table: pd.DataFrame, asked: Any) -> dict[str, tuple[str, str]]:
+    """The columns of each endpoint asked for or, by default, of the usual ones that the table has."""
+    names = (usual_endpoints(table) or ENDPOINTS) if asked is None else np.atleast_1d(asked).tolist()
+    found = {}
+    for name in names:
+        if (columns := endpoint_columns(table, name)) is None:
+            raise not_found("The endpoint", name, usual_endpoints(table))
+        found[name] = columns
+    return found
+
+
 def task_labels(table: pd.DataFrame, endpoint: str, years: float) -> Floats:
-    if (columns := endpoint_columns(table, endpoint)) is None:
-        raise not_found(
-            "The endpoint", endpoint, [name for name in ENDPOINTS if endpoint_columns(table, name)]
-        )
-    return prognosis_labels(table[columns[0]], table[columns[1]], years, time_unit_of(columns[0]))
+    time, event = chosen_endpoints(table, endpoint)[endpoint]
+    return prognosis_labels(table[time], table[event], years, time_unit_of(time))
 
 
 def cancer_rows(table: pd.DataFrame, cancer: str | None, cancers: Any) -> dict[str, np.ndarray]:
@@ -101,11 +113,10 @@ def assemble_tasks(
             raise not_found("The column", name, table.columns)
     targets = np.atleast_1d(targets).tolist()
     members = {label: (table[domain] == label).to_numpy() for label in (*targets, reference)}
-    for label in (label for label, rows in members.items() if not rows.any()):
-        raise not_found("The group", label, table[domain].dropna().unique())
-    if endpoints is None:
-        endpoints = [name for name in ENDPOINTS if endpoint_columns(table, name)] or ENDPOINTS[0]
-    outcomes = product(np.atleast_1d(endpoints).tolist(), np.atleast_1d(years).tolist())
+    for label, rows in members.items():
+        if not rows.any():
+            raise not_found("The group", label, table[domain].dropna().unique())
+    outcomes = product(chosen_endpoints(table, endpoints), np.atleast_1d(years).tolist())
     labels = {outcome: task_labels(table, *outcome) for outcome in outcomes}
     tasks = []
     for (name, rows), (outcome, y), target in product(

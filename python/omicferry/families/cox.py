@@ -25,7 +25,8 @@ class Cox(Family):
     ratio_name = "hazard ratio"
 
     def check(self, y: Floats) -> None:
-        check_complete("y", y[:, 0] < 0, "a negative time")
+        time, _ = y.T
+        check_complete("y", time < 0, "a negative time")
 
     def is_constant(self, y: Floats) -> bool:
         """Whether no event has a survivor to be compared with."""
@@ -34,7 +35,8 @@ class Cox(Family):
         return not np.any((time > first) | (time == first) & (event == 0))
 
     def strata(self, y: Floats) -> Ints:
-        return y[:, 1].astype(int)
+        _, event = y.T
+        return event.astype(int)
 
     def mean(self, eta: Floats) -> Floats:
         """The relative hazard."""
@@ -75,7 +77,8 @@ class Cox(Family):
 
     def residuals(self, y: Floats, eta: Floats, weight: Floats) -> Floats:
         """Martingale residuals."""
-        return y[:, 1] - self.hazard(y, eta, weight).expected
+        _, event = y.T
+        return event - self.hazard(y, eta, weight).expected
 
     def scores(self, y: Floats, eta: Floats, weight: Floats) -> list[Scores]:
         """Each row's follow-up is cut into periods that hold equal numbers of events."""

@@ -11,6 +11,7 @@ from omicferry.data.differences import logistic_coefficients, permutation_t_test
 from omicferry.data.study import read_two_groups
 from omicferry.simulate._counts import counts
 
+N_PERMUTATIONS, SIGNIFICANCE = 1000, 0.05
 EFFECTS = {"n_neg_neg": (-1, -1), "n_neg_pos": (-1, 1), "n_pos_neg": (1, -1), "n_pos_pos": (1, 1)}
 _UNEQUAL = {"n1": 218, "n2": 43, "positive_share": (83 / 218, 18 / 43)}
 _EQUAL = {"n1": 260, "n2": 260, "positive_share": (0.5, 0.5)}
@@ -100,7 +101,7 @@ def estimate_cohort(
     """
     study = read_two_groups(X, y, sample_domain, target, reference, None).imputed()
     in_target, Z = study.domain == target, standardised(study.X)
-    p_values = permutation_t_tests(Z, in_target, 1000, as_generator(random_state))[1]
+    _, p_values = permutation_t_tests(Z, in_target, N_PERMUTATIONS, as_generator(random_state))
     coef = np.array([logistic_coefficients(Z[rows], study.y[rows]) for rows in (~in_target, in_target)])
     if np.isnan(coef).any():
         raise InputError("Each group needs rows of both classes.")
@@ -108,7 +109,7 @@ def estimate_cohort(
     return Bunch(
         n1=int((~in_target).sum()),
         n2=int(in_target.sum()),
-        n_de=int((p_values < 0.05).sum()),
+        n_de=int((p_values < SIGNIFICANCE).sum()),
         **{name: int((signs == pair).all(axis=1).sum()) for name, pair in EFFECTS.items()},
         positive_share=(float(study.y[~in_target].mean()), float(study.y[in_target].mean())),
     )

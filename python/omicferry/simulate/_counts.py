@@ -10,6 +10,7 @@ from omicferry.core.errors import InputError, counted
 from omicferry.core.memory import require_memory
 
 MIN_CPM, MIN_SAMPLES, MAX_REDRAWS = 2, 3, 1000
+MIN_DISPERSION = 1e-12  # as good as Poisson's law
 
 
 def counts(
@@ -79,7 +80,8 @@ def counts(
         pair[redraw] = _draw_pairs(reference.shape[1], pair[~redraw], redraw.sum(), replace, rng)
         mu, phi = reference[:, pair[redraw]]
         mu = np.where(group[:, None] == 2, mu * ratio[redraw], mu)
-        values[:, redraw] = rng.poisson(rng.gamma(1 / np.maximum(phi, 1e-12), mu * np.maximum(phi, 1e-12)))
+        phi = np.maximum(phi, MIN_DISPERSION)
+        values[:, redraw] = rng.poisson(rng.gamma(1 / phi, mu * phi))
         redraw = (values * 1e6 > MIN_CPM * values.sum(axis=1, keepdims=True)).sum(axis=0) < MIN_SAMPLES
         if not redraw.any():
             mu, phi = reference[:, pair]

@@ -11,20 +11,25 @@ from omicferry.core.checks import as_generator, check_choice, check_range
 from omicferry.core.errors import InputError
 from omicferry.core.memory import require_memory
 
+ERROR_DF = 5
+CONTAMINATED_SHARE = 0.1
+
 
 def _skew_t(rng: np.random.Generator, n: int) -> Floats:
-    """Azzalini's skew t with 5 degrees of freedom and slant 1."""
+    """Azzalini's skew t with slant 1."""
     skew_normal = (np.abs(rng.standard_normal(n)) + rng.standard_normal(n)) / np.sqrt(2)
-    return skew_normal / np.sqrt(rng.chisquare(5, n) / 5)
+    return skew_normal / np.sqrt(rng.chisquare(ERROR_DF, n) / ERROR_DF)
 
 
 def _contaminated(variance: float) -> Callable[[np.random.Generator, int], Floats]:
-    return lambda rng, n: rng.standard_normal(n) * np.where(rng.random(n) < 0.1, np.sqrt(variance), 1.0)
+    return lambda rng, n: (
+        rng.standard_normal(n) * np.where(rng.random(n) < CONTAMINATED_SHARE, np.sqrt(variance), 1.0)
+    )
 
 
 ERROR_LAWS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
     "normal": lambda rng, n: rng.standard_normal(n),
-    "t": lambda rng, n: rng.standard_t(5, n),
+    "t": lambda rng, n: rng.standard_t(ERROR_DF, n),
     "contaminated": _contaminated(10.0),
     "skew_t": _skew_t,
     "gross": _contaminated(100.0),

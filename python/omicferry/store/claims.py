@@ -47,8 +47,9 @@ def refuse_inputs(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
 def claim_files(paths: Sequence[Path], inputs: Sequence[Path], overwrite: bool) -> Iterator[None]:
     """Reserve files that the user named. The first stands for them all."""
     first = paths[0]
-    for path in filter(Path.is_dir, paths):
-        raise InputError(f"`out` must name a file, but {path} is a folder.")
+    for path in paths:
+        if path.is_dir():
+            raise InputError(f"`out` must name a file, but {path} is a folder.")
     with locked(first.with_name(f".{first.name}.lock"), first):
         refuse_inputs(paths, inputs)
         refuse_to_overwrite(paths, overwrite)

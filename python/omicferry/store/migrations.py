@@ -36,9 +36,8 @@ def _blend(record: Record) -> Record:
     fields = dict(record.fields)
     old = fields["evidence_"]
     factor, dispersion, n_rows = old["factor"], old["dispersion"], old["n_rows"]
-    fields["evidence_"] = [
-        Evidence(factor[:, :-1], factor[:, -1], old["coef"], dispersion, n_rows, old["controls"])
-    ]
+    features, residuals = factor[:, :-1], factor[:, -1]
+    fields["evidence_"] = [Evidence(features, residuals, old["coef"], dispersion, n_rows, old["controls"])]
     fields["n_rows_"] = n_rows
     if "scale_" in fields:
         fields["spread_"] = Spread(fields["scale_"], fields["df_"])

@@ -19,6 +19,7 @@ from omicferry.store.schema import stored_class, to_record
 from omicferry.store.writing import atomic, refuse_to_overwrite
 
 FORMAT = "omicferry-model"
+_DAMAGE = (ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def save(model: Any, path: str | Path, *, rows: bool = False, overwrite: bool = False) -> None:
@@ -73,16 +74,7 @@ def read_archive(file: BinaryIO, name: str) -> Any:
                 raise KeyError("format")
             if header["version"] <= MODEL_VERSION:
                 return decode(header["model"], archive, header["version"])
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{name} is damaged, or is not an omicferry model.") from error
     raise InputError(
         f"{name} is in model format {header['version']}, from a newer omicferry. "

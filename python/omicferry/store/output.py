@@ -10,10 +10,9 @@ from omicferry.core.errors import InputError, listing
 from omicferry.store.authorship import MANIFEST, earlier_files, write_manifest
 from omicferry.store.claims import locked, refuse_inputs
 from omicferry.store.swap import Swap
-from omicferry.store.writing import refuse_to_overwrite
+from omicferry.store.writing import N_NAMED, refuse_to_overwrite
 
 LOCK_FILE = ".omicferry.lock"
-N_NAMED = 3  # files in a message
 
 
 def edited_error(paths: Iterable[Path]) -> InputError:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, is_dataclass
 from importlib import import_module
 from typing import Any
 
+from omicferry.core.names import only
+
 
 @dataclass
 class Record:
@@ -144,21 +146,17 @@ def has_schema(value: Any) -> bool:
     return name in SCHEMAS and type(value) is stored_class(name)
 
 
-def _only(names: list[str], values: dict[str, Any]) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
-
-
 def to_record(value: Any, rows: bool = True) -> Record:
     """Without `rows`, the fields that describe single samples are left out."""
     name, state = type(value).__name__, vars(value)
     schema = SCHEMAS[name]
     names = schema.field_names if rows else schema.fields.split()
-    return Record(name, _only(schema.setting_names, state), _only(names, state))
+    return Record(name, only(schema.setting_names, state), only(names, state))
 
 
 def from_record(record: Record) -> Any:
     schema, build = SCHEMAS[record.name], stored_class(record.name)
-    settings, fields = _only(schema.setting_names, record.settings), _only(schema.field_names, record.fields)
+    settings, fields = only(schema.setting_names, record.settings), only(schema.field_names, record.fields)
     if is_dataclass(build):
         return build(**settings, **fields)  # type: ignore[operator]
     instance = build(**settings)

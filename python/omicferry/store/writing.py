@@ -12,6 +12,8 @@ import pandas as pd
 
 from omicferry.core.errors import InputError, MissingExtra, listing
 
+N_NAMED = 3  # files in a message
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -29,7 +31,9 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def refuse_to_overwrite(paths: Iterable[Path], overwrite: bool) -> None:
     if not overwrite and (existing := [path for path in paths if path.exists()]):
-        raise InputError(f"This would replace {listing(existing, 3)}. Write elsewhere, or set `overwrite`.")
+        raise InputError(
+            f"This would replace {listing(existing, N_NAMED)}. Write elsewhere, or set `overwrite`."
+        )
 
 
 def write_text(text: str, path: Path) -> None:
@@ -37,7 +41,7 @@ def write_text(text: str, path: Path) -> None:
         scratch.write_text(text, "utf-8")
 
 
-def _as_text(cell: Any) -> Any:
+def _defused(cell: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
@@ -52,8 +56,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             table.to_parquet(scratch, index=False)
         return
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].astype(object).map(_as_text)
+        table[name] = table[name].astype(object).map(_defused)
     with atomic(path) as scratch:
-        table.rename(columns=_as_text).to_csv(
+        table.rename(columns=_defused).to_csv(
             scratch, sep="\t" if ".tsv" in path.suffixes else ",", index=False
         )

@@ -9,11 +9,12 @@ import pandas as pd
 from omicferry.audits.experiments import build_models, choose_experiments
 from omicferry.audits.run import audit
 from omicferry.core.checks import as_matrix
-from omicferry.core.errors import InputError, counted, not_found
-from omicferry.data.tasks import ENDPOINTS, assemble_tasks, cancer_rows, endpoint_columns
+from omicferry.core.errors import InputError, counted
+from omicferry.data.tasks import assemble_tasks, cancer_rows, chosen_endpoints
 from omicferry.read.dataset import Dataset
-from omicferry.read.selection import FollowUp, select
+from omicferry.read.selection import select
 from omicferry.read.strata import strata_of
+from omicferry.read.survival import FollowUp
 from omicferry.sweeps.jobs import Columns, Task, as_columns, check_size
 from omicferry.sweeps.plan import Plan, default_of
 
@@ -22,25 +23,15 @@ N_COUNTS_SHOWN = 20
 _GROUP_COLUMN = "(group)"
 
 
-def _follow_ups(table: pd.DataFrame, asked: list[str] | None) -> list[FollowUp]:
-    """The columns of the endpoints asked for or, by default, of the usual ones that the table has."""
-    usual = [name for name in ENDPOINTS if endpoint_columns(table, name)]
-    found = []
-    for name in asked or usual or ENDPOINTS:
-        if (columns := endpoint_columns(table, name)) is None:
-            raise not_found("The endpoint", name, usual)
-        found.append(FollowUp(*columns))
-    return found
-
-
 class AuditJob:
     def __init__(self, plan: Plan, dataset: Dataset) -> None:
-        self.plan, self.cancers = plan, plan.cancers
+        self.plan = plan
         self.experiments = choose_experiments(plan.experiments, build_models(plan.estimator))
+        self._endpoints = chosen_endpoints(dataset.table, plan.endpoints or None)
         roles = plan.roles(
             reference=str(plan.reference),
             cancer=plan.cancer or (CANCER_COLUMN if CANCER_COLUMN in dataset.table else None),
-            follow_ups=_follow_ups(dataset.table, plan.endpoints),
+            follow_ups=[FollowUp(*columns) for columns in self._endpoints.values()],
         )
         selection = select(dataset, roles)
         self.values, self.features = as_matrix(selection.X, allow_missing=True), selection.features
@@ -54,7 +45,7 @@ class AuditJob:
             self.strata = pd.concat([self.clinical[self.cancer].rename(CANCER_COLUMN), others], axis=1)
         years = default_of(assemble_tasks, "years") if plan.years is None else plan.years
         check_size(
-            cancer=len(cancer_rows(self.clinical, self.cancer, self.cancers)),
+            cancer=len(cancer_rows(self.clinical, self.cancer, plan.cancers)),
             endpoint=len(selection.follow_ups),
             threshold=len(years),
             target=len(selection.targets),
@@ -89,10 +80,11 @@ class AuditJob:
         return ["audit", self.plan.estimator, *(["transfer"] if linear_transfer else [])]
 
     def run(self, task: Task) -> Columns:
-        plan, rows = self.plan, cancer_rows(self.clinical, self.cancer, self.cancers)[task["cancer"]]
+        plan = self.plan
+        rows = cancer_rows(self.clinical, self.cancer, plan.cancers)[task["cancer"]]
         result = audit(
             pd.DataFrame(self.values[rows], columns=self.features, copy=False),
-            self.clinical.loc[rows, list(endpoint_columns(self.clinical, task["endpoint"]) or ())],
+            self.clinical.loc[rows, list(self._endpoints[task["endpoint"]])],
             sample_domain=self.domain[rows],
             target=task["target"],
             reference=self.reference,

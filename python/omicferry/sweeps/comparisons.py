@@ -34,15 +34,17 @@ class CompareJob(RegressionJob):
     def _group_repeats(self, dataset: Dataset) -> None:
         """Once for all tasks. A row that lacks its group or its cohort still does."""
         n_rows = len(self.values)
-        lacking = np.zeros(n_rows, bool) if self.groups is None else pd.isna(self.groups)
+        lacking, groups = np.zeros(n_rows, bool), None
+        if self.groups is not None:
+            lacking = pd.isna(self.groups)
+            on_their_own = -1 - np.arange(n_rows)
+            groups = np.where(lacking, on_their_own, pd.factorize(self.groups)[0])
         study = Study.encode(
             self.values[:, : self.n_features],
             np.zeros(n_rows),
             encode_labels("sample_domain", self.domain.astype(str), n_rows),
             self._names[: self.n_features].to_numpy(),
-            groups=None
-            if self.groups is None
-            else np.where(lacking, -1 - np.arange(n_rows), pd.factorize(self.groups)[0]),
+            groups=groups,
             samples=dataset.table.index.to_numpy(),
         )
         if (grouped := with_repeats_grouped(study)) is not study:
@@ -53,7 +55,7 @@ class CompareJob(RegressionJob):
         return [*super().versioned(), reference_method(family_named(self.family))]
 
     def run(self, task: Task) -> Columns:
-        study, outcome = read_outcome(read_study(**self._arguments(task, lenders=True)), self.family)
+        study, outcome = read_outcome(read_study(**self._arguments(task, with_sources=True)), self.family)
         refuse_response_copies(study, None)
         plan, lineup = self.plan, read_lineup(study, outcome, self.methods)
         return as_columns(

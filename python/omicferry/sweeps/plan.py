@@ -73,8 +73,8 @@ class Plan:
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Plan":
-        for name in settings.keys() - cls.defaults().keys():
-            raise not_found("The sweep setting", name, cls.defaults())
+        if unknown := [name for name in settings if name not in cls.defaults()]:
+            raise not_found("The sweep setting", unknown[0], cls.defaults())
         lists = {name: np.atleast_1d(settings[name]).tolist() for name in _LISTS.split() if name in settings}
         plan = cls(**settings | lists)
         plan.analysis = plan.analysis or ("audit" if plan.reference is not None else "compare")

@@ -55,14 +55,14 @@ class RegressionJob:
         transform = [] if self.plan.transform == "none" else [self.plan.transform]
         return [str(self.plan.analysis), *self.methods, *transform]
 
-    def _arguments(self, task: Task, lenders: bool, panel: list[str] | None = None) -> dict[str, Any]:
-        """The arguments of a single call, with the target's rows and, if `lenders`, the sources'.
+    def _arguments(self, task: Task, with_sources: bool, panel: list[str] | None = None) -> dict[str, Any]:
+        """The arguments of a single call, with the target's rows and, if `with_sources`, the sources'.
 
         A `panel` lists the responses for which the task's own stands.
         """
         rows, response = np.arange(len(self.values)), task["response"]
-        if not lenders or self.sources is not None:
-            cohorts = {task["target"], *(self.sources or () if lenders else ())}
+        if not with_sources or self.sources is not None:
+            cohorts = {task["target"], *(self.sources or ())} if with_sources else {task["target"]}
             rows = np.sort(np.concatenate([self._rows[cohort] for cohort in cohorts]))
         columns = self._names.get_indexer(panel or [response])
         others = np.setdiff1d(np.arange(self.n_features), columns)

@@ -183,10 +183,8 @@ class Sweep(Result):
 
     def figure(self, ax: Any = None) -> Any:
         """Draw each experiment's or method's results over the tasks. Returns the figure."""
-        from omicferry.comparisons.figures import (
-            relative_errors,
-            task_verdicts,
-        )  # Matplotlib is slow to import
+        # Matplotlib is slow to import.
+        from omicferry.comparisons.figures import relative_errors, task_verdicts
 
         if self.analysis == "audit":
             return self.across_audits().figure(ax)

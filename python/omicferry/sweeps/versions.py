@@ -8,8 +8,8 @@ FIRST_VERSION = 1  # of whatever a stored sweep does not list
 VERSIONS = {
     # the analyses
     "fit": 1,
-    "compare": 2,  # 1 ignored retraining and repeated samples, and had no p-values
-    "audit": 2,  # 1 pooled cancers, dropped censored patients, and had no verdict
+    "compare": 2,
+    "audit": 2,
     # the regression methods; an audit of a linear model uses `transfer` too
     "pnlr": 1,
     "ptlr": 1,
@@ -23,8 +23,8 @@ VERSIONS = {
     "pooled": 1,
     # the audited models
     "linear": 1,
-    "network": 2,  # 1 kept the full penalty on many rows, and one network for source_only
+    "network": 2,
     # a regression's transforms
     "log2": 1,
-    "log-cpm": 2,  # 1 counted the response in its row's total
+    "log-cpm": 2,
 }
