@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from omicferry.read.loaded import Loaded
-from omicferry.read.text import PORTAL_MISSING
+from omicferry.read.tidying import PORTAL_MISSING
 from omicferry.store.writing import write_table
 
 GROUPS = {"white": "EA", "black or african american": "AA"}

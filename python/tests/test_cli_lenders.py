@@ -104,6 +104,10 @@ def test_a_scoring_file_follows_the_allele_that_is_counted(cli, names, kind, wei
         Path("PGS1.txt").write_text(saved)
         assert "Left out 3 of the 5 variants" in cli(f"{FIT} --external PGS1.txt")
         assert lent() == pytest.approx(dict(zip(genotypes, [0.5, -0.25], strict=False)))
+    cells = pd.DataFrame(line.split("\t") for line in text.splitlines())
+    cells.to_excel("PGS1.xlsx", sheet_name="weights", header=False, index=False)
+    cli(f"{FIT} --external PGS1.xlsx#weights")
+    assert lent() == pytest.approx(dict(zip(genotypes, [0.5, -0.25], strict=False)))
 
 
 @pytest.mark.parametrize("path", ["panel", "panel/coefficients.csv"])

@@ -281,3 +281,43 @@ def test_an_audit_by_days_to_death_keeps_the_living(cli):
 def test_follow_up_columns_are_no_features(clinical):
     roles = Roles(follow_ups=[FollowUp("days_to_death", "vital_status")])
     assert select(Dataset.read(clinical), roles).features == ["TP53"]
+
+
+def default_groups(data, **columns):
+    return select(Dataset.read(data.assign(**columns)), Roles(response="GEN0")).groups
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["donor", "case_submitter_id", "cases.case_id", "bcr_patient_barcode", "PatientNo", "USUBJID", "FID"],
+)
+def test_people_and_families_are_groups_by_default(name, data):
+    groups = default_groups(data, **{name: [f"p{i // 2}" for i in range(40)]})
+    assert pd.factorize(groups)[0].tolist() == [i // 2 for i in range(40)]
+
+
+@pytest.mark.parametrize(("name", "unknown"), [("donor", None), ("donor", "NA"), ("FID", "0")])
+def test_an_unknown_donor_or_family_is_a_group_of_one(name, unknown, data):
+    assert default_groups(data, **{name: ["a", "b", *[unknown] * 38]}) is None
+    groups = default_groups(data, **{name: ["a", "a", *[unknown] * 38]})
+    assert pd.factorize(groups)[0].tolist() == [0, *range(39)]
+
+
+def test_populations_in_the_column_of_families_are_no_groups(data):
+    assert default_groups(data, FID=["CEU", "YRI"] * 20) is None
+
+
+@pytest.mark.parametrize("twin", ["MALM\u00d6", "Malm\u00f6.", "Malmo\u0308", "\uff2dalm\u00f6"])
+def test_a_label_typed_in_two_ways_is_not_two_cohorts(twin, data):
+    dataset = Dataset.read(data.assign(site=["Malm\u00f6"] * 39 + [twin]))
+    with pytest.raises(of.InputError, match="Spell each one way"):
+        dataset.labels("site")
+
+
+def test_a_sheet_is_known_as_a_series_matrix_by_its_content(data, sheet):
+    sheet.to_csv("from_series_matrix.csv")
+    fields = {"geo_accession": sheet.index, "characteristics_ch1": "site: " + sheet.site}
+    lines = ["\t".join([f"!Sample_{key}", *cells]) for key, cells in fields.items()]
+    Path("geo.txt").write_text("\n".join(["!Series_title\tA", *lines, "\t".join(["ID_REF", *sheet.index])]))
+    for name in ("from_series_matrix.csv", "geo.txt"):
+        assert of.read_table("data.csv", name).site.tolist() == sheet.site.tolist()

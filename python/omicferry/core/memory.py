@@ -7,6 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from omicferry.core.errors import InputError
 
+BYTES_PER_CELL = 8
+COPIES_TO_READ = 2.5  # of a file's matrix in double precision, at the peak
+SMALL_BYTES = 2**26  # always fit, so the limit is not looked up
 _PROCESS = Path("/proc/self")
 _LIMIT_FILES = {"cgroup": "memory.limit_in_bytes", "cgroup2": "memory.max"}  # by type of file system
 
@@ -36,6 +39,13 @@ def _limit_files() -> Iterator[Path]:
                     yield Path(folder, cgroup.relative_to(root), _LIMIT_FILES[kind])
 
 
+def _address_space() -> int:
+    """The cap that `ulimit -v` sets, as Grid Engine does for a job."""
+    _, _, after = (_PROCESS / "limits").read_text().partition("Max address space")
+    soft_limit, *_ = after.split()
+    return int(soft_limit)
+
+
 @cache
 def memory_limit() -> int:
     """The bytes that this process may use: the machine's, or the tightest limit of its job or container."""
@@ -46,13 +56,15 @@ def memory_limit() -> int:
         for path in _limit_files():
             with suppress(OSError, ValueError):  # no such file, or "max"
                 limits.append(int(path.read_text()))
+    with suppress(OSError, ValueError):  # no such file, or "unlimited"
+        limits.append(_address_space())
     return min(limits)
 
 
 def require_memory(n_cells: float, copies: float, task: str) -> None:
     """Stop if `copies` of that many double-precision numbers exceed the memory limit."""
-    needed = 8 * n_cells * copies
-    if needed > 2**26 and needed > memory_limit():
+    needed = BYTES_PER_CELL * n_cells * copies
+    if needed > SMALL_BYTES and needed > memory_limit():
         raise InputError(
             f"{task} needs about {needed / 1e9:,.1f} GB of memory, but this machine or job has "
             f"{memory_limit() / 1e9:,.1f} GB. Use fewer features or samples, or more memory."

@@ -19,10 +19,13 @@ _IDENTIFIER = re.compile(
     r"(unnamed \d+|index|row ?names?|row|barcode|geo accession|(.* )?(id|identifier|barcode)"
     r"|(sample|patient|donor|subject|case|individual|participant) ?(id|name|no|number)?|sampid|subjid|iid)?"
 )
-_PEOPLE = re.compile(r"(patient|donor|subject|individual|participant)( ?id)?|subjid")
+_PEOPLE = re.compile(
+    r"(bcr )?(patient|donor|subject|individual|participant) ?(id|identifier|barcode|name|no|number)?"
+    r"|cases? ?(case |submitter )?id|u?subjid"
+)
 _SAMPLES = re.compile(r"(sample|specimen|aliquot) ?(id|name|no|number|barcode)?|sampid|i?id|barcode")
 _FEATURES = re.compile(FEATURE_NAME)
-_BOOKKEEPING = re.compile(r"repeat sample|fold|replicate|batch")
+_BOOKKEEPING = re.compile(r"repeat sample|fold|replicate|batch|fid")
 N_LEADING = 5  # row numbers are looked for in this many columns
 MIN_NUMBERED_ROWS = 5  # fewer may be consecutive by chance
 N_LISTED = 20
@@ -47,6 +50,10 @@ def names_people(name: Any) -> bool:
     return bool(_PEOPLE.fullmatch(words(name)))
 
 
+def names_families(name: Any) -> bool:
+    return words(name) == "fid"
+
+
 def names_samples(name: Any) -> bool:
     return bool(_SAMPLES.fullmatch(words(name)))
 
@@ -67,6 +74,10 @@ def holds_labels(name: Any, labels: Labels) -> bool:
 
 def is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column.dtype)
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
 
 
 def find_column(table: pd.DataFrame, name: str, what: str = "The column") -> str:
@@ -111,10 +122,15 @@ def id_column(table: pd.DataFrame, asked: str | None = None) -> str | None:
     return next((name for name in candidates if table[name].is_unique), named[0] if named else None)
 
 
+def stray_cells(column: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Which cells are not missing, and yet gave none of the `numbers`."""
+    return numbers.isna() & column.notna() & (column != "NA")
+
+
 def as_numbers(column: pd.Series, row: str = "sample") -> pd.Series:
     """A column as floats, or an error that names its first stray cell, and the `row` by its index."""
     numbers = pd.to_numeric(column, errors="coerce")
-    stray = column[numbers.isna() & column.notna() & (column != "NA")]
+    stray = column[stray_cells(column, numbers)]
     if len(stray):
         marks = stray.astype(str).str.fullmatch(r"-?\d[\d., ']*\d").all()
         remedy = "Save the numbers with one decimal mark and no thousands separators."
@@ -162,15 +178,15 @@ def choose_features(
     asked = set(matching(table, features, "features")) if features else None
     named = {name.casefold() for name in features}
     chosen, left_out = [], defaultdict(list)
+    reason: str | None
     leading = set(table.columns[:N_LEADING])
     for name, dtype in table.dtypes.items():
         if name in taken:
             continue
-        reason = None
         if name in excluded or (asked is not None and name not in asked):
             reason = "not asked for"
         elif str(name).casefold() in named:
-            pass
+            reason = None
         elif by_name := reason_by_name(name):
             reason = by_name
         elif name in set_aside:
@@ -179,6 +195,8 @@ def choose_features(
             reason = "row numbers"
         elif dtype.kind not in "fiub" and not mostly_numbers(table[name]):
             reason = "text"
+        else:
+            reason = None
         if reason:
             left_out[reason].append(name)
         else:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicferry.core.errors import InputError, counted, listing, not_found
+from omicferry.core.names import check_spelling
 from omicferry.read.columns import (
     Labels,
     as_numbers,
@@ -18,11 +19,15 @@ from omicferry.read.columns import (
     id_column,
     is_numeric,
     matching,
+    names_families,
     names_people,
 )
 from omicferry.read.joining import TCGA_NORMAL, as_text, canonical
 from omicferry.read.loaded import Loaded
 from omicferry.read.tables import load_table
+
+UNKNOWN_FAMILY = "0"  # in PLINK's files
+MAX_USUAL_FAMILY = 10  # members; where most have more, the column names populations
 
 
 @dataclass
@@ -80,17 +85,19 @@ class Dataset(Loaded):
         return self.name(column, "domain")
 
     def groups_name(self, column: str | None) -> str | None:
-        """The column of groups. By default, one of patients or donors, since ignoring it would leak."""
+        """The column of groups. By default, one of patients, donors or families, since ignoring it would leak."""
         if column is not None:
             return self.name(column, "groups")
-        for name in [name for name in self.table if names_people(name)]:
+        for name in [*filter(names_people, self.table), *filter(names_families, self.table)]:
             self.check_sound(name)
-            if not (people := as_text(self.table[name]).dropna()).is_unique:
-                if len(people) < len(self.table):  # an unknown donor is a group of one
-                    unknown = [f"row {k + 1}" for k in range(len(self.table))]
-                    self.table[name] = np.where(self.table[name].isna(), unknown, as_text(self.table[name]))
-                self.notes.append(f"Rows that share a {name} stay in one fold.")
-                return name
+            groups = _known_groups(self.table[name])
+            if groups.dropna().is_unique:
+                continue
+            if groups.hasnans:  # an unknown donor is a group of one
+                own = [f"row {k + 1}" for k in range(len(groups))]
+                self.table[name] = np.where(groups.isna(), own, groups)
+            self.notes.append(f"Rows that share a {name} stay in one fold.")
+            return name
         return None
 
     def labels(self, name: str | None, keep: Sequence[str | None] = ()) -> np.ndarray | None:
@@ -101,11 +108,7 @@ class Dataset(Loaded):
         text = as_text(column).where(column.notna(), None)
         if "NA" not in keep:
             text = text.where(text != "NA", None)
-        spellings = pd.Series(text.dropna().unique(), dtype=object)
-        if len(twins := spellings[spellings.str.casefold().duplicated(keep=False)]):
-            raise InputError(
-                f"Labels in {name!r} differ only in letter case: {listing(twins)}. Spell each one way."
-            )
+        check_spelling(name, text.dropna().unique())
         return text.to_numpy(dtype=object)
 
     def covariates(self, asked: Sequence[str], roles: Sequence[str | None]) -> list[str]:
@@ -167,6 +170,17 @@ class Dataset(Loaded):
 
     def numbers(self, name: str) -> pd.Series:
         return as_numbers(self.table[name])
+
+
+def _known_groups(column: pd.Series) -> pd.Series:
+    """Donors or families as text, and missing where they are unknown."""
+    groups = as_text(column).mask(lambda text: text == "NA")
+    if not names_families(column.name):
+        return groups
+    families = groups.mask(groups == UNKNOWN_FAMILY)
+    if families.value_counts().median() > MAX_USUAL_FAMILY:
+        return pd.Series(None, column.index, dtype=object)
+    return families
 
 
 def find_cohort(wanted: str, labels: Any, what: str = "The target") -> str:

@@ -2,14 +2,13 @@
 
 import csv
 import lzma
-import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
-from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,14 @@ import pandas as pd
 
 from omicferry.core.checks import as_matrix, check_unique
 from omicferry.core.errors import InputError, MissingExtra
-from omicferry.core.memory import require_memory
-from omicferry.read.columns import Labels, numbered_repeats
-from omicferry.read.head import Head, read_head
+from omicferry.core.memory import COPIES_TO_READ, require_memory
+from omicferry.read.columns import Labels
+from omicferry.read.head import read_head
 from omicferry.read.layouts import GCT, PLAIN, SERIES_MATRIX, Layout
+from omicferry.read.preambles import geo_samples, read_gct, read_series_matrix
 from omicferry.read.recognition import cleaned, layout_by_columns, layout_by_start
-from omicferry.read.text import read_text, tidied, with_columns
+from omicferry.read.text import read_text
+from omicferry.read.tidying import tidied_frame, with_columns
 from omicferry.read.workbooks import sheet_as_text, split_sheet
 
 _DAMAGE = (ValueError, KeyError, OSError, RuntimeError, EOFError)
@@ -39,6 +40,7 @@ class Opened:
     repeats: dict[str, str] = field(default_factory=dict)  # the names that renamed columns had
     annotations: list[str] = field(default_factory=list)  # columns that describe samples
     sheet: pd.DataFrame | None = None  # sample annotations that came in the same file
+    preamble: list[str] = field(default_factory=list)  # the lines above the header
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -78,92 +80,56 @@ def open_file(source: Any, labels: Labels) -> Opened:
     return opened
 
 
+def open_sheet(source: Any, labels: Labels) -> Opened:
+    """Open a sample sheet. A GEO series matrix serves as one through its header."""
+    if not isinstance(source, pd.DataFrame):
+        path, _ = split_sheet(source)
+        with _faults_named(path):
+            if path.is_file() and _reader(path) is _delimited and layout_by_start(path) is SERIES_MATRIX:
+                return Opened(path.name, geo_samples(read_head(path), labels))
+    return open_file(source, labels)
+
+
+def _reader(path: Path, sheet: str | None = None) -> Callable[[Path, Labels], Opened]:
+    match path.suffix.lower():
+        case ".xlsx" | ".xlsm":
+            return partial(_excel, sheet=sheet)
+        case ".parquet":
+            return _parquet
+        case ".h5ad":
+            return _anndata
+        case ".rds" | ".rdata" | ".rda":
+            return _r_data
+    return _delimited
+
+
 def _open_path(path: Path, sheet: str | None, labels: Labels) -> Opened:
     if not path.is_file():
         raise InputError(f"There is no file at {path}.")
-    readers = {".parquet": _parquet, ".h5ad": _anndata} | dict.fromkeys((".rds", ".rdata", ".rda"), _r_data)
-    readers |= dict.fromkeys((".xlsx", ".xlsm"), lambda path, labels: _excel(path, sheet, labels))
     with _faults_named(path):
-        opened = readers.get(path.suffix.lower(), _delimited)(path, labels)
+        opened = _reader(path, sheet)(path, labels)
     if opened.table.empty:
         raise InputError(f"{path} has a header but no rows.")
     return opened
 
 
 def _from_frame(name: str, frame: pd.DataFrame, labels: Labels, container: str = "") -> Opened:
-    names, repeats = numbered_repeats([str(column).strip() for column in frame.columns])
-    table = frame.set_axis(names, axis=1)
-    named = table.index.name is not None or table.index.dtype.kind not in "iu"
-    ids = table.index.name or "sample"
-    table = table.reset_index(names=ids) if named and ids not in table else table.reset_index(drop=True)
-    return Opened(name, tidied(table, labels), container, repeats=repeats)
+    table, repeats = tidied_frame(frame, labels)
+    return Opened(name, table, container, repeats=repeats)
 
 
 def _delimited(path: Path, labels: Labels) -> Opened:
     layout = layout_by_start(path)
     table, head, repeats = read_text(path, labels)
-    opened = Opened(path.name, table, layout=layout, repeats=repeats)
+    opened = Opened(path.name, table, layout=layout, repeats=repeats, preamble=head.preamble)
     if layout is GCT:
-        opened.table, opened.sheet = _gct(path, table, head, labels)
+        opened.table, opened.sheet = read_gct(path, table, head, labels)
     elif layout is SERIES_MATRIX:
-        end_marks = table.index[
-            table.iloc[:, 0] == "!series_matrix_table_end"
-        ]  # a spreadsheet pads it to a row
-        opened.table = table = table.drop(index=end_marks) if len(end_marks) else table
-        if table.empty:
-            raise InputError(
-                f"{path} is a GEO series matrix with an empty table, as sequencing studies have. Download the "
-                "counts from the series' supplementary files; this file can still be their sample sheet."
-            )
-        opened.sheet = _geo_samples(head, labels)
+        opened.table, opened.sheet = read_series_matrix(path, table, head, labels)
     return opened
 
 
-def _gct(
-    path: Path, table: pd.DataFrame, head: Head, labels: Labels
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The matrix, checked against its stated size, and the samples' annotations if it has any."""
-    _version, dimensions, *_ = *(line for line in head.preamble if re.search(r"\d", line)), ""
-    match [int(number) for number in re.findall(r"\d+", dimensions)]:
-        case [n_rows, n_samples]:  # version 1.2 describes features up to its column Description
-            n_row_notes, n_column_notes = 2 if "Description" in table.columns[2:3] else 1, 0
-        case stated:
-            n_rows, n_samples, n_row_notes, n_column_notes, *_ = *stated, 0, 0, 0, 0
-    found = len(table) - n_column_notes, table.shape[1] - 1 - n_row_notes
-    if found != (n_rows, n_samples):
-        raise InputError(
-            f"Line 2 of {path} promises {n_rows} genes and {n_samples} samples, but the file holds {found[0]} "
-            f"and {found[1]}. If it was cut on purpose, correct that line; otherwise download it again."
-        )
-    sheet = None
-    if n_column_notes:  # version 1.3 describes the samples in its first rows
-        described = table.iloc[:n_column_notes].set_index(table.columns[0]).iloc[:, n_row_notes:].T
-        sheet = _from_frame(path.name, described.rename_axis(index="sample", columns=None), labels).table
-        table = tidied(table.iloc[n_column_notes:].reset_index(drop=True).replace("na", None), ())
-    if "Description" not in table.columns[1 + n_row_notes :]:  # else the columns were moved
-        for name in table.iloc[:, 1 : 1 + n_row_notes].select_dtypes("number"):  # these describe the features
-            del table[name]
-    return table, sheet
-
-
-def _geo_samples(head: Head, labels: Labels) -> pd.DataFrame:
-    """The sample sheet in a series matrix's header: accessions, titles and `key: value` characteristics."""
-    columns: dict[str, dict[int, str]] = {}
-    lines = dropwhile(lambda line: not line.lstrip('"').startswith("!Sample_"), head.preamble)
-    for key, *cells in filter(None, csv.reader(lines, delimiter=head.separator)):
-        key = key.strip().removeprefix("!Sample_")
-        for k, cell in enumerate(cells):
-            name, value = (
-                cell.split(": ", 1) if key.startswith("characteristics") and ": " in cell else (key, cell)
-            )
-            if name != key or key in ("geo_accession", "title", "source_name_ch1"):
-                columns.setdefault(f"{name} (ch2)" if key.endswith("_ch2") else name, {})[k] = value
-    if not columns:
-        raise ValueError("it has no !Sample_ lines")
-    return tidied(pd.DataFrame(columns), labels)
-
-
-def _excel(path: Path, sheet: str | None, labels: Labels) -> Opened:
+def _excel(path: Path, labels: Labels, sheet: str | None) -> Opened:
     with sheet_as_text(path, sheet, _optional("openpyxl", path)) as (title, text):
         try:
             opened = _delimited(text, labels)
@@ -175,17 +141,17 @@ def _excel(path: Path, sheet: str | None, labels: Labels) -> Opened:
 
 def _parquet(path: Path, labels: Labels) -> Opened:
     stated = _optional("pyarrow.parquet", path).read_metadata(path)
-    require_memory(stated.num_rows * stated.num_columns, 2.5, f"Reading {path}")
+    require_memory(stated.num_rows * stated.num_columns, COPIES_TO_READ, f"Reading {path}")
     return _from_frame(path.name, pd.read_parquet(path), labels, "Parquet")
 
 
 def _anndata(path: Path, labels: Labels) -> Opened:
     data = _optional("anndata", path).read_h5ad(path, backed="r")
-    require_memory(data.n_obs * data.n_vars, 2.5, f"Reading {path}")
+    require_memory(data.n_obs * data.n_vars, COPIES_TO_READ, f"Reading {path}")
     data = data.to_memory()
     if data.X is None:
         raise InputError(f"{path} has no matrix X.")
-    sheet = _from_frame(path.name, data.obs, labels).table
+    sheet, _ = tidied_frame(data.obs, labels)
     check_unique([*sheet.columns, *data.var_names], f"The names in {path}")
     values = pd.DataFrame(
         np.array(as_matrix(data.X, allow_missing=True)), columns=list(data.var_names), copy=False
@@ -219,11 +185,3 @@ def _r_data(path: Path, labels: Labels) -> Opened:
         raise InputError(f"R could not read {path}: {error}") from None
     frame = pd.DataFrame({name: list(column) for name, column in columns.items()})
     return _from_frame(path.name, frame, labels, "R data")
-
-
-def open_sheet(source: Any, labels: Labels) -> Opened:
-    """Open a sample sheet. A GEO series matrix serves as one through its header."""
-    if isinstance(source, str | Path) and "series_matrix" in (path := Path(source)).name and path.is_file():
-        with _faults_named(path):
-            return Opened(path.name, _geo_samples(read_head(path), labels))
-    return open_file(source, labels)

@@ -48,21 +48,24 @@ def _filled(cells: list[str]) -> int:
 
 def _separator_and_width(lines: list[str]) -> tuple[str, int]:
     """The separator that splits the most lines alike, and into how many cells. A header may be one short."""
-    found = [(0, ",", 1)]
+    found: dict[tuple[str, int], int] = {}
     for separator in SEPARATORS:
         widths = [len(cells) for cells in _split(lines, separator) if len(cells) > 1]
-        if widths and (separator != " " or len(found) == 1):
-            width, count = Counter(widths[::-1]).most_common(1)[0]
-            found.append((count + (widths[0] == width - 1), separator, width))
-    _, separator, width = max(found, key=lambda candidate: candidate[0])
-    return separator, width
+        if not widths or (separator == " " and found):  # spaces are the last resort
+            continue
+        width, n_lines = Counter(reversed(widths)).most_common(1)[0]
+        found[separator, width] = n_lines + 1 if widths[0] == width - 1 else n_lines
+    return max(found, key=found.__getitem__, default=(",", 1))
 
 
 def _header_row(table: list[list[str]], width: int) -> int:
     """The first row that is about as full as the data's; titles above it are sparser."""
     most = max(map(_filled, table))
     for k, cells in enumerate(table):
-        if len(cells) >= width - 1 and 2 * (_filled(cells) + (most == 2 and not cells[0])) > most:
+        if len(cells) < width - 1:
+            continue
+        blank_corner = most == 2 and not cells[0]  # of a table with one column of values
+        if 2 * (_filled(cells) + (1 if blank_corner else 0)) > most:
             return k
     return len(table) - 1
 
@@ -138,10 +141,12 @@ def _is_data(names: list[str], rows: list[list[str]]) -> bool:
 
 def _refuse_mixed_separators(header: str, row: str, path: Path) -> None:
     """Stop if the two lines have as many cells only when every separator counts."""
-    used = [[name for mark, name in SEPARATORS.items() if mark in line.strip()] for line in (header, row)]
+    above, below = (
+        " and ".join(name for mark, name in SEPARATORS.items() if mark in line.strip())
+        for line in (header, row)
+    )
     n_names, n_cells = (len(re.split(r"[\t;,| ]+", line.strip())) for line in (header, row))
-    if used[0] != used[1] and n_cells > 1 and n_cells - n_names in (0, 1):
-        above, below = (" and ".join(names) for names in used)
+    if above != below and n_cells > 1 and n_cells - n_names in (0, 1):
         raise InputError(
             f"{path} mixes separators: {above} in its header, but {below} in its rows. Use one throughout."
         )

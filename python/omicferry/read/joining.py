@@ -9,6 +9,7 @@ from omicferry.data.outcomes import words
 from omicferry.read.columns import is_identifier_name
 
 TCGA_PATIENT, GTEX_DONOR = r"^(TCGA-\w\w-\w{4})", r"^(GTEX-[^-]+)"
+PERSON_IDS = {"patient": TCGA_PATIENT, "donor": GTEX_DONOR}  # as they stand in sample ids
 _RAW_SUFFIXES = (".bam", ".sam", ".raw", ".d", ".mzML", ".wiff")
 TCGA_NORMAL = r"TCGA-\w\w-\w{4}-[12]\d"
 TCGA_PATIENT_LENGTH, TCGA_SAMPLE_LENGTH = len("TCGA-XX-XXXX"), len("TCGA-XX-XXXX-01")
@@ -55,7 +56,7 @@ RULES: dict[str, tuple[Rewrite, Rewrite]] = {
 
 
 class Match(NamedTuple):
-    count: int  # type: ignore[assignment]
+    n_found: int
     rule: str
     column: str
     ours: pd.Series
@@ -84,7 +85,7 @@ def header_ids(sheet: pd.DataFrame) -> pd.DataFrame:
 
 def n_known(ids: pd.Series, sheets: list[pd.DataFrame]) -> int:
     """How many of the ids the best of the sheets has."""
-    return max((best_match(ids, sheet).count for sheet in sheets), default=0)
+    return max((best_match(ids, sheet).n_found for sheet in sheets), default=0)
 
 
 def best_match(ids: pd.Series, sheet: pd.DataFrame) -> Match:
@@ -94,19 +95,21 @@ def best_match(ids: pd.Series, sheet: pd.DataFrame) -> Match:
     keys = {name: as_text(sheet[name]).fillna("") for name in key_columns(sheet)}
     for rule, (rewrite_ours, rewrite_theirs) in RULES.items():
         ours = rewrite_ours(ids).replace("", None)
-        for name, key in keys.items() if ours.notna().any() or not matches else ():
+        if matches and ours.isna().all():  # the rule is for another kind of id
+            continue
+        for name, key in keys.items():
             theirs = rewrite_theirs(key).replace("", None)
             matches.append(Match(int(ours.isin(theirs.dropna()).sum()), rule, name, ours, theirs))
 
     def merit(match: Match) -> tuple[int, ...]:
-        by_sample, same_name = match.rule not in ("patient", "donor"), words(match.column) == words(ids.name)
+        by_sample, same_name = match.rule not in PERSON_IDS, words(match.column) == words(ids.name)
         named = not match.column.startswith("Unnamed: ")
-        return match.count > 0, by_sample, match.theirs.dropna().is_unique, same_name, named, match.count
+        return match.n_found > 0, by_sample, match.theirs.dropna().is_unique, same_name, named, match.n_found
 
     best = max(matches, key=merit)
     tied = [
-        m.column
-        for m in matches
-        if merit(m) == merit(best) and m.rule == best.rule and not m.theirs.equals(best.theirs)
+        other.column
+        for other in matches
+        if merit(other) == merit(best) and other.rule == best.rule and not other.theirs.equals(best.theirs)
     ]
-    return best._replace(rival=tied[0] if tied and best.count else None)
+    return best._replace(rival=tied[0] if tied and best.n_found else None)

@@ -32,7 +32,7 @@ class Layout:
 
 
 PLAIN = Layout("a table")
-# These two also say something above their headers, which `formats` reads.
+# These two also say something above their headers, which `preambles` reads.
 GCT = Layout("GCT", start=r'"?#1\.[23]\b', features_in_rows=True, symbol="description|.*(symbol|gene name)")
 SERIES_MATRIX = Layout("a GEO series matrix", start='"?!Series_', features_in_rows=True)
 

@@ -10,7 +10,7 @@ from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.outcomes import words
 from omicferry.linear.base import is_fitted_linear
 from omicferry.linear.recommended.external import ESTIMATE_NAMES, FEATURE_NAMES, RATIO_NAMES
-from omicferry.read.columns import as_numbers, holds_numbers
+from omicferry.read.columns import as_numbers, holds_numbers, text_columns
 from omicferry.read.formats import open_file
 from omicferry.read.orientation import settle_repeats
 from omicferry.read.polygenic import is_scoring_file, variant_weights
@@ -70,11 +70,11 @@ def _checked(model: Any, path: Path, given: Selection, transform: str) -> Any:
 
 def _read_coefficients(path: Path, given: Selection) -> pd.DataFrame | pd.Series:
     opened = open_file(path, LABELS)
-    for fault in settle_repeats(opened).values():
-        raise InputError(fault)
+    if faults := settle_repeats(opened):
+        raise InputError(" ".join(faults.values()))
     table = opened.table
     if is_scoring_file(table):
-        return variant_weights(table, path, given.features)
+        return variant_weights(opened, path, given.features)
     table = _by_feature(table.dropna(axis=1, how="all"), path)
     if "response" in table:  # a panel's
         table = table[table.response == _own_response(table.response.unique(), path, given)]
@@ -96,7 +96,7 @@ def _read_coefficients(path: Path, given: Selection) -> pd.DataFrame | pd.Series
 
 def _by_feature(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """The rows that name a feature, indexed by it."""
-    texts = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
+    texts = text_columns(table)
     for name in texts:  # our own tables mark the text that a spreadsheet would run
         table = table.assign(**{name: table[name].str.replace(r"^'(?=[-=+@])", "", regex=True)})
     headed = [name for heading in FEATURE_NAMES for name in texts if words(name) == heading]

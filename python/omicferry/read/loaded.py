@@ -9,7 +9,7 @@ import pandas as pd
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.missing import by_cohort
 from omicferry.read.columns import id_column
-from omicferry.read.text import with_columns
+from omicferry.read.tidying import with_columns
 
 ANNOTATION, REPEAT = "sample annotations", "repeats of a name"  # reasons to set a column aside
 

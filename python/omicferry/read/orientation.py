@@ -7,11 +7,7 @@ import pandas as pd
 
 from omicferry.core.errors import counted, listing
 from omicferry.core.names import date_hint
-from omicferry.read.columns import (
-    counts_rows,
-    id_column,
-    names_features,
-)
+from omicferry.read.columns import counts_rows, id_column, names_features, text_columns
 from omicferry.read.formats import Opened
 from omicferry.read.joining import as_text, header_ids, n_known
 from omicferry.read.loaded import ANNOTATION, REPEAT, Loaded
@@ -36,7 +32,7 @@ def by_sample(opened: Opened, sheets: list[pd.DataFrame], features: Collection[s
 
 def _put_names_first(table: pd.DataFrame) -> None:
     """Move a column of gene names to the front, if numbers stand there."""
-    names = [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and names_features(name)]
+    names = list(filter(names_features, text_columns(table)))
     first = table.iloc[:, 0]
     numbers_first = first.dtype.kind in "fiu" or (first.name == "Unnamed: 0" and counts_rows(first))
     if names and numbers_first and table[names[0]].is_unique:
@@ -60,10 +56,9 @@ def _features_are_in_rows(opened: Opened, sheets: list[pd.DataFrame], features: 
         across, down = n_known(header, headers), n_known(first, headers)
     if max(across, down) > 1:
         return across > down
-    looks = (
-        header.map(SAMPLE_ID.match).notna().mean() > 0.5 or first.str.match(r"ENS[A-Z]*[GT]\d").mean() > 0.5
-    )
-    return bool(looks or names_features(table.columns[0]) or summaries(first))
+    samples_across = header.map(SAMPLE_ID.match).notna().mean() > 0.5
+    genes_down = first.str.match(r"ENS[A-Z]*[GT]\d").mean() > 0.5
+    return bool(samples_across or genes_down or names_features(table.columns[0]) or summaries(first))
 
 
 def _as_it_lies(opened: Opened) -> Loaded:

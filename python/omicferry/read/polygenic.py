@@ -10,7 +10,7 @@ import pandas as pd
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.outcomes import words
 from omicferry.read.columns import as_numbers
-from omicferry.read.head import read_head
+from omicferry.read.formats import Opened
 from omicferry.read.joining import as_text
 
 IDS = ("rsid", "hm_rsid")
@@ -39,20 +39,19 @@ def _spellings(table: pd.DataFrame) -> Iterator[pd.Series]:
             yield from (place, "chr" + place)
 
 
-def _weights(table: pd.DataFrame, path: Path) -> pd.Series:
+def _weights(table: pd.DataFrame, preamble: list[str], path: Path) -> pd.Series:
     """On the log scale. The header says if they are ratios."""
     weights = as_numbers(table.effect_weight.set_axis(table.iloc[:, 0]), f"the row of {path} for")
-    is_text = path.suffix.lower() not in (".xlsx", ".parquet", ".rds")
-    if is_text and (weights > 0).all() and any(map(_RATIOS.match, read_head(path).preamble)):
+    if (weights > 0).all() and any(map(_RATIOS.match, preamble)):
         weights = np.log(weights)
     return weights.set_axis(table.index)
 
 
-def variant_weights(table: pd.DataFrame, path: Path, features: Sequence[str]) -> pd.Series:
+def variant_weights(opened: Opened, path: Path, features: Sequence[str]) -> pd.Series:
     """Weights by feature. One that counts a variant's other allele gets the opposite sign."""
-    table = table.rename(columns=_heading)
+    table = opened.table.rename(columns=_heading)
     others = table.reindex(columns=OTHER_ALLELES).astype(object)
-    scores = pd.DataFrame({"effect": table.effect_allele, "weight": _weights(table, path)})
+    scores = pd.DataFrame({"effect": table.effect_allele, "weight": _weights(table, opened.preamble, path)})
     scores["other"] = others.stack(future_stack=True).groupby(level=0).first()
     flags = table.reindex(columns=NOT_ADDITIVE).astype(str)
     additive = ~flags.apply(lambda column: column.str.lower().isin(["true", "1", "1.0"])).any(axis=1)

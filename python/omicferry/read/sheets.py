@@ -6,6 +6,7 @@ from omicferry.core.errors import InputError, counted, listing
 from omicferry.read.columns import Labels, id_column, names_people, numbered_repeats
 from omicferry.read.formats import Opened
 from omicferry.read.joining import (
+    PERSON_IDS,
     TCGA_NORMAL,
     TCGA_PATIENT_LENGTH,
     Match,
@@ -17,7 +18,7 @@ from omicferry.read.joining import (
 )
 from omicferry.read.loaded import Loaded
 from omicferry.read.orientation import settle_repeats
-from omicferry.read.text import tidied
+from omicferry.read.tidying import tidied
 
 
 def join(loaded: Loaded, sheet: Opened, id: str | None, labels: Labels) -> None:
@@ -27,7 +28,7 @@ def join(loaded: Loaded, sheet: Opened, id: str | None, labels: Labels) -> None:
     faults = settle_repeats(sheet)
     loaded.notes += [
         *sheet.notes,
-        f"Joined {counted(match.count, 'sample')} to {sheet.name} by {match.rule} ({match.column}).",
+        f"Joined {counted(match.n_found, 'sample')} to {sheet.name} by {match.rule} ({match.column}).",
     ]
     needed, found = match.theirs.isin(match.ours.dropna()), match.ours.isin(match.theirs.dropna())
     unmatched = sheet.table[~needed].drop_duplicates(match.column)
@@ -38,13 +39,12 @@ def join(loaded: Loaded, sheet: Opened, id: str | None, labels: Labels) -> None:
     rows, conflicts = _one_row_each(sheet.table[needed].set_axis(match.theirs[needed]), sheet.name)
     keys = match.ours[found].reset_index(drop=True)
     joined = rows.loc[keys].reset_index(drop=True)
-    if match.rule not in ("patient", "donor") and match.column in loaded.table:
+    if match.rule not in PERSON_IDS and match.column in loaded.table:
         del joined[match.column]
     _annotate(loaded, joined, faults | conflicts, sheet.name)
     barcodes = canonical(as_text(loaded.table[own]).fillna(""))
-    if barcodes.str[:TCGA_PATIENT_LENGTH].equals(
-        canonical(keys)
-    ):  # a patient's outcome belongs to the tumour
+    joined_by_patient = barcodes.str[:TCGA_PATIENT_LENGTH].equals(canonical(keys))
+    if joined_by_patient:  # whose outcome belongs to the tumour
         loaded.keep(~barcodes.str.match(TCGA_NORMAL), "of normal tissue")
         loaded.table.index = pd.RangeIndex(len(loaded.table))
 
@@ -54,15 +54,17 @@ def _matched(
 ) -> tuple[Opened, Match]:
     """The sheet with a row per sample, and how its rows pair with the table's."""
     match = best_match(table[own], sheet.table)
-    if not match.count and best_match(table[own], header_ids(sheet.table)).count:
+    if not match.n_found and best_match(table[own], header_ids(sheet.table)).n_found:
         sheet = _turned(sheet, labels)
         match = best_match(table[own], sheet.table)
-    if not match.count and id is None:  # a sheet of patients may match a column that an earlier sheet brought
+    if (
+        not match.n_found and id is None
+    ):  # a sheet of patients may match a column that an earlier sheet brought
         others = (best_match(table[name], sheet.table) for name in key_columns(table))
-        match = max(others, key=lambda found: found.count)
+        match = max(others, key=lambda found: found.n_found)
     if id is None and names_people(match.column) and match.column in table:  # a patient's every sample
-        match = max(match, best_match(table[match.column], sheet.table), key=lambda found: found.count)
-    if not match.count:
+        match = max(match, best_match(table[match.column], sheet.table), key=lambda found: found.n_found)
+    if not match.n_found:
         raise InputError(
             f"No sample of the data is in {sheet.name}. The data have ids such as {listing(table[own][:2])} "
             f"and columns such as {listing(table.columns[1:3])}; the sheet has {listing(sheet.table.iloc[:2, 0])}."

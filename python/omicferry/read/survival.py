@@ -69,17 +69,15 @@ def read_survival(dataset: Dataset, columns: FollowUp, cohorts: np.ndarray | Non
         f"a negative {time}": times < 0,
     }
     for cause, rows in causes.items():
-        warn_of_no_outcome(dataset, rows & ~unknown, f"with {cause}", cohorts)
+        _warn_of_no_outcome(dataset, rows & ~unknown, f"with {cause}", cohorts)
         unknown |= rows
     return Survival(np.where(unknown, np.nan, times), np.where(unknown, np.nan, events))
 
 
-def warn_of_no_outcome(dataset: Dataset, rows: Mask, cause: str, cohorts: np.ndarray | None) -> None:
+def _warn_of_no_outcome(dataset: Dataset, rows: Mask, cause: str, cohorts: np.ndarray | None) -> None:
     if rows.any():
-        counts, ids = (
-            by_cohort(None if cohorts is None else cohorts[rows]),
-            listing(dataset.table.index[rows], 5),
-        )
+        counts = by_cohort(None if cohorts is None else cohorts[rows])
+        ids = listing(dataset.table.index[rows], 5)
         dataset.alert(f"No response for {counted(rows.sum(), 'sample')} {cause}{counts}: {ids}.")
 
 

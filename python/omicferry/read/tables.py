@@ -9,9 +9,9 @@ import pandas as pd
 
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.core.names import near_misses
-from omicferry.read.columns import Labels, as_numbers, holds_ancestry, id_column
+from omicferry.read.columns import Labels, as_numbers, holds_ancestry, id_column, text_columns
 from omicferry.read.formats import Opened, open_file, open_sheet
-from omicferry.read.joining import GTEX_DONOR, TCGA_PATIENT, as_text, canonical
+from omicferry.read.joining import PERSON_IDS, as_text, canonical
 from omicferry.read.loaded import ANNOTATION, Loaded
 from omicferry.read.orientation import by_sample
 from omicferry.read.sheets import join
@@ -43,10 +43,9 @@ def read_table(path: Any, samples: Any = None, *, id: str | None = None) -> pd.D
         warn(" ".join(loaded.faults.values()))
     for name in table.columns.intersection(loaded.strays):
         table[name] = as_numbers(table[name].set_axis(table.iloc[:, 0])).to_numpy()
-    for name in [
-        name for name, dtype in table.dtypes.items() if dtype.kind == "O" and not holds_ancestry(name)
-    ]:
-        table[name] = table[name].where(table[name] != "NA").infer_objects()
+    for name in text_columns(table):
+        if not holds_ancestry(name):
+            table[name] = table[name].where(table[name] != "NA").infer_objects()
     table.attrs["notes"] = loaded.notes
     return table
 
@@ -153,7 +152,7 @@ def _add_donors(loaded: Loaded, id: str | None) -> None:
     if (own := id_column(loaded.table, id)) is None:
         return
     ids = canonical(as_text(loaded.table[own]).fillna(""))
-    for name, pattern in (("patient", TCGA_PATIENT), ("donor", GTEX_DONOR)):
+    for name, pattern in PERSON_IDS.items():
         found = ids.str.extract(pattern)[0]
         if name not in loaded.table and found.notna().mean() > 0.5 and not found.fillna(ids).equals(ids):
             loaded.annotate(found.fillna(ids).to_frame(name))

@@ -12,6 +12,8 @@ from omicferry.read.columns import (
     is_numeric,
     mostly_numbers,
     numbered_repeats,
+    stray_cells,
+    text_columns,
 )
 from omicferry.read.formats import Opened
 from omicferry.read.joining import as_text, n_known
@@ -34,9 +36,7 @@ def _sample_columns(opened: Opened, sheets: list[pd.DataFrame]) -> dict[str, str
         in_full, alone = (n_known(pd.Series(list(names)), sheets) for names in (ids, ids.values()))
         return {name: name for name in ids} if in_full > alone else ids
     others = set(fitting(f"{FEATURE_NAME}|{FEATURE_NOTE}|{layout.not_data}", table))
-    others |= {
-        name for name, dtype in table.dtypes.items() if dtype.kind == "O" and not mostly_numbers(table[name])
-    }
+    others |= {name for name in text_columns(table) if not mostly_numbers(table[name])}
     others.add(table.columns[0])
     others -= {name for name in others if is_numeric(table[name]) and _is_sample(name, sheets)}
     others |= {repeat for repeat, name in opened.repeats.items() if name in others}
@@ -86,10 +86,10 @@ def transposed(opened: Opened, sheets: list[pd.DataFrame]) -> Loaded:
 def _numbers_by_sample(table: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """The transpose, and the features that hold a stray word. Those keep it, for a run that uses them to name."""
     strays = []
-    for sample in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
+    for sample in text_columns(table):
         cells = table[sample]
         table[sample] = pd.to_numeric(cells, errors="coerce")
-        stray = table[sample].isna() & cells.notna() & (cells != "NA")
+        stray = stray_cells(cells, table[sample])
         strays += [(table.columns.get_loc(sample), names[k], cells.iloc[k]) for k in np.flatnonzero(stray)]
     values = pd.DataFrame(table.to_numpy(float).T, columns=names, copy=False)
     features = list(dict.fromkeys(feature for _, feature, _ in strays))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from omicferry.core.errors import InputError, listing, not_found
-from omicferry.core.memory import require_memory
+from omicferry.core.memory import BYTES_PER_CELL, require_memory
 from omicferry.read.unpacking import check_size
 
 RIVAL_SHARE = 0.25  # a sheet with this share of the largest one's cells is a table too
@@ -59,7 +59,9 @@ def sheet_as_text(path: Path, asked: str | None, openpyxl: Any) -> Iterator[tupl
     with zipfile.ZipFile(path) as archive:  # no member is ever unpacked past its stated size
         size = sum(member.file_size for member in archive.infolist())
     check_size(path, size, path.stat().st_size)
-    require_memory(size / 8, 2, f"Reading {path}")  # Python's objects take about twice the XML's bytes
+    require_memory(
+        size / BYTES_PER_CELL, 2, f"Reading {path}"
+    )  # Python's objects take about twice the XML's bytes
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
         wanted = [
             sheet for sheet in book.worksheets if asked is None or sheet.title.casefold() == asked.casefold()
