@@ -94,6 +94,23 @@ def test_a_sweep_says_that_it_waits_for_workers_and_ends_with_its_scheduler(monk
     assert said == ["The Dask cluster has no workers. Waiting for one."]
 
 
+def test_a_sweep_says_that_it_waits_for_paused_workers(monkeypatch):
+    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.05)
+    said, pause_at_once = [], {"distributed.worker.memory.pause": 1e-6}
+    with dask.config.set(pause_at_once), loopback_cluster(1, processes=False) as running:
+        (worker,) = running.workers.values()
+        wait_until(lambda: not running.scheduler.running)
+
+        def make_room(line):
+            said.append(line)
+            worker.memory_manager.memory_pause_fraction = 1.0
+
+        watcher = pace.Pace(1, 0, False)
+        watcher.say = make_room
+        assert values(run_tasks(FragileJob("run"), [0], None, running.scheduler_address, watcher)) == [100]
+    assert said == [cluster.WORKERS_PAUSED]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda s: s.name)
 def test_workers_and_their_copy_of_the_data_end_with_the_sweep(ending, tmp_path):
     script = (
@@ -223,6 +240,15 @@ def test_the_tightest_cgroup_limits_memory(own, file_system, root, limits, expec
         (folder := tmp_path / "tree" / group).mkdir(parents=True, exist_ok=True)
         name = "memory.max" if file_system == V2 else "memory.limit_in_bytes"
         (folder / name).write_text(f"{limit if limit == 'max' else int(limit)}\n")
+    monkeypatch.setattr(memory, "_PROCESS", tmp_path)
+    assert memory.memory_limit.__wrapped__() == (expected or psutil.virtual_memory().total)
+
+
+@pytest.mark.parametrize(("cap", "expected"), [("300000000", 3e8), ("unlimited", None)])
+def test_a_cap_on_the_address_space_limits_memory(cap, expected, tmp_path, monkeypatch):
+    (tmp_path / "limits").write_text(
+        f"Max stack size  8388608  unlimited  bytes\nMax address space  {cap}  unlimited  bytes\n"
+    )
     monkeypatch.setattr(memory, "_PROCESS", tmp_path)
     assert memory.memory_limit.__wrapped__() == (expected or psutil.virtual_memory().total)
 

@@ -16,6 +16,9 @@ CONNECT_SECONDS = 20
 POLL_SECONDS = 5.0
 TASKS_PER_THREAD = 8  # sent ahead, so that no worker idles and the scheduler never holds a million
 WORKERS_DIED = "Each Dask worker that ran it died (KilledWorker), as when a worker runs out of memory."
+WORKERS_PAUSED = (
+    "Dask has paused workers that are near their memory limit. Waiting for them, or for larger ones."
+)
 _RESUME = "With `out`, a rerun resumes."
 
 
@@ -40,6 +43,7 @@ class _Cluster:
     def __init__(self, client: Any, job: Job, pace: Pace) -> None:
         self._client, self._tasks, self._pace = client, job.tasks, pace
         self._n_threads: int | None = None
+        self._was_paused = False
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # Scattered data die with their worker. The scheduler keeps a task's arguments, and can run it again.
@@ -61,6 +65,7 @@ class _Cluster:
             try:
                 ready = [finished.get(timeout=POLL_SECONDS)]
             except Empty:
+                self._say_if_paused()
                 continue
             ready += [finished.get() for _ in range(finished.qsize())]
             for future in ready:
@@ -73,6 +78,14 @@ class _Cluster:
             self._pace.say("The Dask cluster has no workers. Waiting for one.")
         self._n_threads, self._pace.n_workers = n_threads, max(n_threads, 1)
         return self._pace.n_workers
+
+    def _say_if_paused(self) -> None:
+        """Dask pauses a worker that nears its memory limit, and one that only holds the data never goes on."""
+        workers = self._client.scheduler_info()["workers"].values()
+        paused = any(worker["status"] == "paused" for worker in workers)
+        if paused and not self._was_paused:
+            self._pace.say(WORKERS_PAUSED)
+        self._was_paused = paused
 
     def _outcome(self, future: Any) -> Outcome | None:
         from distributed import KilledWorker
