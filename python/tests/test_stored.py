@@ -22,6 +22,8 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())
 EXPECTED |= json.loads((STORED / "expected-regressors-and-results.json").read_text())
 WHOLE = json.loads((HALF / "expected.json").read_text())
 WHOLE |= json.loads((HALF / "expected-single-cohort.json").read_text())
+SWEEPS_2 = STORED.with_name("format-2") / "sweeps"
+EXPECTED_2 = json.loads((SWEEPS_2 / "expected.json").read_text())
 # The half-finished sweeps that must not resume, and one reason for each.
 CHANGED = {
     "log-cpm": "log-cpm",
@@ -113,12 +115,40 @@ def resume(name, tmp_path, data=HALF / "data.csv"):
     return of.sweep(data, out=tmp_path / name, **WHOLE[name]["plan"])
 
 
-@pytest.mark.parametrize("name", sorted(WHOLE.keys() - CHANGED.keys()))
-def test_half_finished_sweeps_resume(name, tmp_path, monkeypatch):
-    asked, run_tasks = [], run.run_tasks
+@pytest.fixture
+def asked(monkeypatch):
+    """The numbers of the tasks that sweeps run."""
+    numbers, run_tasks = [], run.run_tasks
     monkeypatch.setattr(
-        run, "run_tasks", lambda job, todo, *rest: asked.extend(todo) or run_tasks(job, todo, *rest)
+        run, "run_tasks", lambda job, todo, *rest: numbers.extend(todo) or run_tasks(job, todo, *rest)
     )
+    return numbers
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_sweeps_of_format_2_open_whole(name, tmp_path):
+    result, expected = of.load(SWEEPS_2 / name), EXPECTED_2[name]
+    assert_numbers(result.table, expected["numbers"])
+    assert result.table.get("verdict", pd.Series()).fillna("").tolist() == expected["verdicts"]
+    for response, predictions in expected.get("predictions", {}).items():
+        rows = pd.read_csv(HALF / "data.csv").head(len(predictions))
+        np.testing.assert_allclose(result.models()[response].predict(rows), predictions, rtol=1e-9)
+    of.write_report(result, tmp_path / "page.html")
+    assert result.title() in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_sweeps_of_format_2_resume_under_the_versions_that_they_used(name, asked, tmp_path, monkeypatch):
+    folder = shutil.copytree(SWEEPS_2 / name, tmp_path / name)
+    (folder / "sweep-tasks" / "1.json").unlink()
+    for method, version in json.loads((folder / "sweep.json").read_text())["fingerprint"]["versions"].items():
+        monkeypatch.setitem(VERSIONS, method, version)
+    result = of.sweep(HALF / "data.csv", out=folder, **EXPECTED_2[name]["plan"])
+    assert (asked, result.n_tasks, len(result.failures)) == ([1], 2, 0)
+
+
+@pytest.mark.parametrize("name", sorted(WHOLE.keys() - CHANGED.keys()))
+def test_half_finished_sweeps_resume(name, asked, tmp_path):
     assert_numbers(resume(name, tmp_path).table, WHOLE[name]["numbers"])
     assert asked == [1]
     assert_numbers(of.load(tmp_path / name).table, WHOLE[name]["numbers"])
