@@ -250,3 +250,26 @@ def test_the_command_takes_survival_lenders_covariates_and_weights(cli):
     expected = run({"X": X, "y": y}, target=None, family="cox", methods=None, **shared).summary
     np.testing.assert_allclose(pd.read_csv("out/summary.csv").concordance, expected.concordance, atol=1e-3)
     assert "held-out concordance" in Path("out/report.html").read_text()
+
+
+def test_survival_goes_by_either_name_and_its_error_is_explained():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((len(COHORTS), 3))
+    y = response(rng, "cox", X[:, 0])
+    settings = {"sample_domain": COHORTS, "target": "own", "methods": "pooled", "cv": 2, "random_state": 0}
+    cox, survival = (of.compare(X, y, family=name, **settings) for name in ("cox", "survival"))
+    pd.testing.assert_frame_equal(survival.summary, cox.summary)
+    found = " ".join(survival.findings())
+    assert "held-out partial-likelihood error of pooled" in found
+    assert "log partial likelihood per event" in found
+    assert "held-out error" not in found
+
+
+@pytest.mark.parametrize(("sources", "are_separate"), [(["like"], False), (["like", "unlike"], True)])
+def test_only_several_sources_are_judged_by_themselves(sources, are_separate):
+    X, y = np.random.default_rng(0).standard_normal((2, len(COHORTS)))
+    result = of.compare(
+        X[:, None], y, sample_domain=COHORTS, target="own", sources=sources, methods="pooled", cv=2
+    )
+    assert ("by themselves" in " ".join(result.findings())) == are_separate
+    assert ("Each source's gain" in [section.title for section in result.sections()]) == are_separate

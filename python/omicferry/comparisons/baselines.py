@@ -57,7 +57,7 @@ def predict_baseline(
 
 def _lent(coefficients: Coefficients, label: Any, lineup: Lineup, train: Study) -> Floats:
     """As they stand, with 0 for a feature that the lender lacks."""
-    _, family, classes = lineup.outcome
+    family, classes = lineup.outcome.family, lineup.outcome.classes
     places = coefficients.positions(train.features, True, label)
     values = coefficients.by_output(family, None if classes is None else list(classes), label)
     return np.where(places[:, None] < 0, 0.0, values[places])

@@ -18,13 +18,20 @@ BASELINE_LABELS = {
     Baseline.POOLED.value: "on all rows pooled",
 }
 MAX_NAMED = 30
-MAX_DIGITS = 5
+MIN_DIGITS, MAX_DIGITS = 2, 5
+MOST_FOLDS = 0.5
+ABOUT_SURVIVAL_ERROR = (
+    "The partial-likelihood error is exp(-2 x Cox's log partial likelihood per event). "
+    "It is lower the better the risk scores foretell who has the next event."
+)
 
 
 def error_name(family: Family) -> str:
     if family.censored:
-        return "error"
-    return "squared error" if family.continuous else "log loss" if family.categorical else "deviance"
+        return "partial-likelihood error"
+    if family.categorical:
+        return "log loss"
+    return "squared error" if family.continuous else "deviance"
 
 
 def reference_label(name: str) -> str:
@@ -40,14 +47,27 @@ def judged_in(summary: pd.DataFrame) -> str | None:
     return judged_method(list(summary.source_effect.dropna().index))
 
 
+def featured_in(summary: pd.DataFrame) -> str:
+    """The method that findings and figures describe."""
+    return judged_in(summary) or summary.index[-1]
+
+
 def verdict_of(summary: pd.DataFrame) -> str:
     name = judged_in(summary)
     return UNCLEAR if name is None else by_interval(summary)[name]
 
 
+def separate_gains(sources: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a comparison's `sources` that have a gain. None for a lone source, whose gain is the whole."""
+    if "source_effect" not in sources or sources.source.nunique() == 1:  # format 1 measured none
+        return pd.DataFrame()
+    return sources.dropna(subset="source_effect")
+
+
 def _span(low: float, high: float, level: float) -> str:
     """With enough digits to show on which side of 1 each end lies."""
-    digits = next((n for n in range(2, MAX_DIGITS) if 1 not in (round(low, n), round(high, n))), 2)
+    enough = (n for n in range(MIN_DIGITS, MAX_DIGITS) if 1 not in (round(low, n), round(high, n)))
+    digits = next(enough, MIN_DIGITS)
     return f"({level:.0%} interval {low:.{digits}f} to {high:.{digits}f})"
 
 
@@ -93,11 +113,13 @@ def _of_scores(result: Any, name: str) -> list[str]:
 def _of_sources(sources: pd.DataFrame, name: str, n_targets: int) -> list[str]:
     own, found = sources[sources.method == name], []
     if len(shares := own.groupby("source", sort=False).share_used.mean().dropna()):
-        used = listing(shares.index[shares > 0.5], MAX_NAMED)
+        used = listing(shares.index[shares > MOST_FOLDS], MAX_NAMED)
         found.append(f"Sources that {name} used in most folds: {used or 'none'}.")
-    if "verdict" in own and own.verdict.notna().any():
-        labels = own.source.astype(str) + ("" if n_targets == 1 else " for " + own.target.astype(str))
-        helped, harmed = (listing(labels[own.verdict == verdict], MAX_NAMED) for verdict in (HELPED, HARMED))
+    if len(gains := separate_gains(own)):
+        labels = gains.source.astype(str) + ("" if n_targets == 1 else " for " + gains.target.astype(str))
+        helped, harmed = (
+            listing(labels[gains.verdict == verdict], MAX_NAMED) for verdict in (HELPED, HARMED)
+        )
         found.append(f"Sources that clearly helped by themselves: {helped or 'none'}.")
         found += [f"Sources that clearly did harm: {harmed}."] if harmed else []
     return found
@@ -105,11 +127,14 @@ def _of_sources(sources: pd.DataFrame, name: str, n_targets: int) -> list[str]:
 
 def of_comparison(result: Any) -> list[str]:
     summary, judged = result.summary, judged_in(result.summary)
-    name = judged or summary.index[-1]
+    name, family = featured_in(summary), family_named(result.family)
     found = ["No method here borrows, so there is no verdict on transfer."]
     if judged is not None:
         found = _of_borrowing(result, judged)
-    found += [f"The held-out error of {name} was {_relative(result, name)}.", *_of_scores(result, name)]
+    found.append(f"The held-out {error_name(family)} of {name} was {_relative(result, name)}.")
+    if family.censored:
+        found.append(ABOUT_SURVIVAL_ERROR)
+    found += _of_scores(result, name)
     if "ptlr" in summary.index and name != "ptlr":
         found.append(f"Resisting outliers without any source (ptlr) gave {_relative(result, 'ptlr')}.")
     return [

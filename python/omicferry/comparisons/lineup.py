@@ -1,4 +1,4 @@
-"""The methods of a comparison, and the settings that they share."""
+"""The methods of a comparison, and the settings that they all get."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -93,7 +93,7 @@ def _own_method(name: str, estimator: Any, outcome: Outcome) -> Any:
     return clone(estimator)
 
 
-def _shared_settings(
+def _lenders_and_factors(
     study: Study, has_names: bool, external: Any, penalty_factor: Any
 ) -> tuple[dict[Any, Coefficients], Floats]:
     """Both as the recommended estimators read them. A lender without feature names gets the study's."""
@@ -117,7 +117,7 @@ def read_lineup(
     has_names: bool = True,
 ) -> Lineup:
     """`methods` are names, or a mapping from names to estimators or to other names."""
-    lent, factor = _shared_settings(study, has_names, external, penalty_factor)
+    lent, factor = _lenders_and_factors(study, has_names, external, penalty_factor)
     if methods is None:
         methods = _usual_methods(outcome.family, len(study.labels) > 1, bool(lent))
     if not isinstance(methods, Mapping):

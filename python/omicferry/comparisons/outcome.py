@@ -12,9 +12,19 @@ from omicferry.core.errors import InputError, counted, listing
 from omicferry.core.folds import count_units
 from omicferry.data.estimator import MAX_CLASSES
 from omicferry.data.study import Study
-from omicferry.families import DEFAULT_FAMILY, Binomial, Family, Gaussian, family_named, family_of_classes
+from omicferry.families import (
+    DEFAULT_FAMILY,
+    Binomial,
+    Cox,
+    Family,
+    Gaussian,
+    family_named,
+    family_of_classes,
+)
 
 MIN_CASES = 3  # of a class, or events: one to test, and two for the fit's own folds
+N_NAMED = 3
+SYNONYMS = {"survival": Cox.name}  # of families
 
 
 class Outcome(NamedTuple):
@@ -39,6 +49,7 @@ def implied_family(y: Any) -> str:
 
 def read_outcome(study: Study, name: str) -> tuple[Study, Outcome]:
     """The study with its response as numbers; for classes, their positions in sorted order."""
+    name = SYNONYMS.get(name, name)
     family = family_named(name)
     if family.censored != (study.y.ndim == 2):
         wanted = "two columns, time and event" if family.censored else "one column"
@@ -47,7 +58,7 @@ def read_outcome(study: Study, name: str) -> tuple[Study, Outcome]:
         codes, classes = pd.factorize(pd.Series(study.y).infer_objects().to_numpy(), sort=True)
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise InputError(
-                f"`y` must have 2 to {MAX_CLASSES} classes, but it has {len(classes):,}: {listing(classes, 3)}."
+                f"`y` must have 2 to {MAX_CLASSES} classes, but it has {len(classes):,}: {listing(classes, N_NAMED)}."
             )
         family = family_of_classes(len(classes))
         return replace(study, y=codes.astype(float)), Outcome(family.name, family, classes)
@@ -78,11 +89,13 @@ def check_cases(study: Study, outcome: Outcome, in_target: Mask, target: Any) ->
         return count_units(len(rows), study.groups_of(rows))
 
     if outcome.classes is None:
-        if count(1) < MIN_CASES:
+        if (n_events := count(kind=1)) < MIN_CASES:
             raise InputError(
-                f"The target {target!r} has {counted(count(1), 'event')}. A comparison needs at least {MIN_CASES}."
+                f"The target {target!r} has {counted(n_events, 'event')}. A comparison needs at least {MIN_CASES}."
             )
-    elif sorted(counts := [count(code) for code in range(len(outcome.classes))])[-2] < MIN_CASES:
+        return
+    counts = [count(code) for code in range(len(outcome.classes))]
+    if sum(n >= MIN_CASES for n in counts) < 2:
         found = listing(f"{n} of class {label}" for n, label in zip(counts, outcome.classes, strict=True))
         raise InputError(
             f"The target {target!r} has {found}. A comparison needs at least {MIN_CASES} of each of two classes."

@@ -7,8 +7,14 @@ import pandas as pd
 
 from omicferry.assess.result import Result, Section
 from omicferry.assess.scores import score_name
-from omicferry.comparisons.findings import judged_in, of_comparison, reference_label, verdict_of
-from omicferry.comparisons.summary import EFFECT, RELATIVE
+from omicferry.comparisons.findings import (
+    featured_in,
+    of_comparison,
+    reference_label,
+    separate_gains,
+    verdict_of,
+)
+from omicferry.comparisons.summary import EFFECT, RELATIVE, score_columns
 from omicferry.comparisons.tables import ROW_COLUMNS
 from omicferry.comparisons.wording import for_page
 from omicferry.families import DEFAULT_FAMILY, family_named
@@ -110,14 +116,11 @@ class Comparison(Result):
     def _score_sections(self) -> list[Section]:
         from omicferry.comparisons import figures
 
-        name, method = (
-            score_name(family_named(self.family)),
-            judged_in(self.summary) or self.summary.index[-1],
-        )
+        family, method = family_named(self.family), featured_in(self.summary)
         sizes = ("mse", "mae", "deviance", "log_loss", "brier", "n", "events")
-        scores = for_page(self._columns(name, f"{name}_low", f"{name}_high", *sizes))
+        scores = for_page(self._columns(*score_columns(family), *sizes))
         about = "How well each method predicted the held-out rows."
-        if name not in self.summary:
+        if score_name(family) not in self.summary:
             return [Section("Accuracy", about, table=scores)]
         slopes = for_page(self._columns("calibration_slope", "calibration_bias"))
         about_slopes = (
@@ -142,7 +145,7 @@ class Comparison(Result):
         from omicferry.comparisons import figures
 
         sections = []
-        if "source_effect" in self.sources and len(gains := self.sources.dropna(subset="source_effect")):
+        if len(gains := separate_gains(self.sources)):
             about = (
                 f"The error of {gains.method.iloc[0]} with one source at a time, over its error with none."
             )

@@ -70,7 +70,8 @@ def compare(
         response Pan et al.'s six. The reference is always run: "pnlr" if continuous, and else "target-only".
         A transfer estimator gets the sources inside a `Pipeline` too.
     family : {"t", "gaussian", "poisson", "binomial", "multinomial", "cox"}, optional
-        By default text and 0/1 are classes, and other numbers are continuous. Survival must be named.
+        By default text and 0/1 are classes, and other numbers are continuous. Survival must be named, as
+        "cox" or "survival".
     sample_weight, offset : vector, optional
         Weights count in the fits and in every measure. An offset is added to the linear predictor.
     external, penalty_factor : optional

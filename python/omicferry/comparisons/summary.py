@@ -104,19 +104,21 @@ def summarise(
     return _table(list(targets.values()), pooled, level), each
 
 
+def _with_each_lender(target: Tested, lenders: Collection[Any], judged: str) -> dict[Any, HeldOut]:
+    """A lone source needs no fit of its own."""
+    return dict.fromkeys(lenders, target.methods[judged]) if len(lenders) == 1 else target.by_lender
+
+
 def source_gains(
     targets: dict[Any, Tested], lenders: Mapping[Any, Collection[Any]], judged: str | None, level: float
 ) -> pd.DataFrame:
     """The judged method's error with each source by itself, over its error with none."""
     rows = []
-    for label, target in targets.items():
-        if judged is None:
-            break
-        is_lone = len(lenders[label]) == 1  # its gain is the whole gain
-        by_lender = dict.fromkeys(lenders[label], target.methods[judged]) if is_lone else target.by_lender
-        rows += [
+    if judged is not None:
+        rows = [
             {"target": label, "method": judged, "source": source} | _borrowing([own], judged, [target], level)
-            for source, own in by_lender.items()
+            for label, target in targets.items()
+            for source, own in _with_each_lender(target, lenders[label], judged).items()
         ]
     table = pd.DataFrame(rows, columns=["target", "method", "source", *EFFECT, "p_value", "over_constant"])
     return table.join(by_discovery(table, 1 - level)).drop(columns=["p_value", "over_constant"])

@@ -17,7 +17,8 @@ SOURCE_KEYS = ["target", "method", "source"]
 
 def _observed(y: Floats, outcome: Outcome) -> dict[str, np.ndarray]:
     if outcome.family.censored:
-        return {"observed": y[:, 0], "event": y[:, 1].astype(int)}
+        time, event = y.T
+        return {"observed": time, "event": event.astype(int)}
     return {"observed": y if outcome.classes is None else outcome.classes[y.astype(int)]}
 
 

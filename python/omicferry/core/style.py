@@ -4,11 +4,17 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#222222"
-WIDTH = 6.0
+WIDTH, HEIGHT = 6.0, 3.4  # inches
+ROW_HEIGHT, FRAME_HEIGHT = 0.26, 1.3  # of a labelled row, and of all that surrounds the rows
+ROW_MARGIN = 0.6  # above the first row and below the last, in rows
+SCREEN_DPI = 110
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8}  # of a line that marks no effect, or chance
 MAX_LABEL_LENGTH = 36
 
 
@@ -17,11 +23,19 @@ class ShownFigure(Figure):
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
-        self.savefig(buffer, format="png", dpi=110)
+        self.savefig(buffer, format="png", dpi=SCREEN_DPI)
         return buffer.getvalue()
 
 
-def axes(ax: Axes | None, height: float = 3.4) -> Axes:
+def as_svg(figure: Figure) -> bytes:
+    """The same figure gives the same bytes. `savefig` would draw it twice."""
+    buffer = io.BytesIO()
+    with rc_context({"svg.hashsalt": "omicferry"}):
+        FigureCanvasSVG(figure).print_svg(buffer, metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()
+
+
+def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
     if ax is None:
         ax = ShownFigure(figsize=(WIDTH, height), layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
@@ -34,9 +48,9 @@ def labelled_rows(ax: Axes | None, labels: Iterable[Any]) -> Axes:
         name if len(name) <= MAX_LABEL_LENGTH else name[: MAX_LABEL_LENGTH - 1] + "…"
         for name in map(str, labels)
     ]
-    ax = axes(ax, 1.3 + 0.26 * len(names))
+    ax = axes(ax, FRAME_HEIGHT + ROW_HEIGHT * len(names))
     ax.set_yticks(range(len(names)), names, parse_math=False)
-    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.set_ylim(max(len(names) - 1, 0) + ROW_MARGIN, -ROW_MARGIN)
     ax.tick_params(axis="y", length=0)
     return ax
 
