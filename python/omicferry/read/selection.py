@@ -8,14 +8,22 @@ import numpy as np
 import pandas as pd
 
 from omicferry.core.checks import check_choice
-from omicferry.core.errors import InputError, counted, listing
+from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.leaks import refuse_outcome_copies
 from omicferry.data.missing import varying_responses
 from omicferry.data.preparation import TRANSFORMS, transformed
-from omicferry.read.columns import choose_features, holds_classes, holds_numbers, is_numeric, matching
+from omicferry.read.columns import (
+    choose_features,
+    holds_classes,
+    holds_numbers,
+    is_numeric,
+    matching,
+    reason_by_name,
+)
 from omicferry.read.dataset import Dataset, find_cohort
 from omicferry.read.guards import refuse_logged_cohorts, refuse_repeated_samples
 from omicferry.read.loaded import ANNOTATION
+from omicferry.read.siblings import find_siblings
 from omicferry.read.survival import FollowUp, read_survival
 
 WILDCARDS = set("*?[")
@@ -117,6 +125,7 @@ def select(dataset: Dataset, roles: Roles) -> Selection:
     taken = [*own, domain, groups, cancer, *outcomes]
     covariates = dataset.covariates(roles.covariates, taken)
     taken += covariates
+    taken += _other_responses(dataset, roles, own, taken)
     features = dataset.features(taken, roles.features, roles.exclude, required=not covariates)
     responses = own or _find_responses(dataset, roles.responses, features, "responses")
     for name in set(responses).difference(features):
@@ -183,6 +192,29 @@ def _own_responses(dataset: Dataset, roles: Roles) -> list[str]:
     table, others = dataset.table, (dataset.id_name, roles.domain, roles.groups, *roles.covariates)
     numeric = (name for name in table if name not in others and holds_numbers(table[name]))
     return _find_responses(dataset, roles.responses, numeric, "response")
+
+
+def _other_responses(
+    dataset: Dataset, roles: Roles, responses: list[str], taken: list[str | None]
+) -> list[str]:
+    """Columns that seem to be outcomes of the `responses`' kind, which new samples would lack."""
+    if roles.features:
+        return []
+    table = dataset.table
+    text = (name for name in table.select_dtypes(exclude=np.number) if not holds_numbers(table[name]))
+    unused = {dataset.id_name, *taken, *dataset.set_aside, *text}
+    siblings = find_siblings(
+        responses, [name for name in table if name not in unused and not reason_by_name(name)]
+    )
+    excluded = set(matching(table, roles.exclude, "exclude"))
+    if not (names := [name for name in siblings.names if name not in excluded]):
+        return []
+    found = f"{counted(len(names), 'column')} named like the response: {listing(names)}"
+    if siblings.stand_apart:
+        warn(f"Left out {found}. If new samples will have them, set `features` to '*'.")
+        return names
+    warn(f"The features include {found}. If new samples will lack them, name them in `exclude`.")
+    return []
 
 
 def _find_responses(dataset: Dataset, asked: Sequence[str], among: Iterable[str], option: str) -> list[str]:
