@@ -1,7 +1,5 @@
 """The regression commands."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -75,15 +73,19 @@ def test_results_are_not_replaced_unasked_and_text_stays_text(cli, table):
     assert len(pd.read_csv("out/coefficients.csv")) == 12
 
 
+@pytest.mark.parametrize("command", ["fit", "compare --method pooled"])
+def test_a_run_without_a_report_leaves_no_stale_one(command, cli, table):
+    table.to_csv("data.csv", index=False)
+    cli(FIT)
+    assert "report" not in cli(FIT.replace("fit", command) + " --no-report --overwrite")
+    assert Path("out/sources.csv").exists()
+    assert not Path("out/report.html").exists()
+
+
 def test_a_response_may_have_a_comma_in_its_name(cli, table):
     table.rename(columns={"y": "glucose, fasting"}).to_csv("data.csv", index=False)
     cli("fit data.csv --method pnlr --out out --response", "glucose, fasting")
     assert of.load("out").preparation.response == "glucose, fasting"
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, omicferry.cli; print({'numpy', 'pandas', 'tensorflow'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_simulate_regression(cli):

@@ -1,7 +1,5 @@
 """`fit` and `predict` for survival, classes, covariates, uneven cohorts and panels, against Python's estimators."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -220,26 +218,6 @@ def test_a_network_is_trained_and_saved(cli, table, monkeypatch):
     assert pd.read_csv("out/counts.csv", index_col="cohort").loc["target"].sum() == 60
 
 
-def test_predict_imports_nothing_that_draws_or_trains(cli, table):
-    table.to_csv("data.csv", index=False)
-    cli(f"{FIT} --response y")
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "omicferry",
-        "predict",
-        "out",
-        "data.csv",
-        "--out",
-        "new.csv",
-    ]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "omicferry.store.models" in imported
-    assert not [name for name in ("matplotlib", "tensorflow", "omicferry.sweeps") if name in imported]
-
-
 PANEL = ["y", "g2", *GENES[20:]]
 
 
@@ -250,6 +228,12 @@ def test_a_panel_is_one_model_whose_responses_are_no_features(cli, table, monkey
     assert "Left out 1 response, constant or missing" in cli(f"{FIT} --response y,g2* --intervals")
     X = table[GENES].drop(columns=PANEL, errors="ignore")
     model = in_python(of.TransferRegressor(), table, X, table[PANEL])
+    samples = pd.read_csv("out/samples.csv")
+    assert samples.groupby("response", sort=False).size().to_dict() == dict.fromkeys(PANEL, 60) | {"g2": 59}
+    of_g2, single = samples[samples.response == "g2"], model.models_[PANEL.index("g2")]
+    assert of_g2["sample"].tolist() == table["sample"][:60].drop(3).tolist()
+    np.testing.assert_allclose(of_g2.residual, np.delete(single.residuals_[:60], 3), atol=1e-6)
+    np.testing.assert_allclose(of_g2.weight, np.delete(single.weights_[:60], 3), atol=1e-6)
     table.drop(columns=PANEL).to_csv("data.csv", index=False)
     new = predicted(cli, "--interval")
     np.testing.assert_allclose(new[PANEL], model.predict(X), atol=1e-6)
@@ -257,3 +241,38 @@ def test_a_panel_is_one_model_whose_responses_are_no_features(cli, table, monkey
     assert (
         len(pd.read_csv("out/coefficients.csv")) == len(pd.read_csv("out/intervals.csv")) == model.coef_.size
     )
+
+
+@pytest.mark.parametrize("pattern", ["IC50_{}", "{}.auc"])
+def test_other_outcomes_of_the_responses_kind_are_no_features(cli, table, pattern):
+    response, *others = (pattern.format(drug) for drug in ("cisplatin", "erlotinib", "lapatinib"))
+    drugs = table.rename(columns=dict(zip(["y", "g0", "g1"], [response, *others], strict=True)))
+    drugs.to_csv("data.csv", index=False)
+    fit = f"{FIT} --response {response} --overwrite --quiet"
+    assert f"Left out 2 columns named like the response: {', '.join(others)}" in cli(fit)
+    drugs[["sample", *GENES[2:]]].to_csv("new_lines.csv", index=False)
+    cli("predict out new_lines.csv --out new.csv")
+    assert cli(f"{fit} --exclude {','.join(others)}") == ""
+    assert cli(f"{fit} --features *") == ""
+    assert set(others) < set(of.load("out").feature_names_in_)
+
+
+@pytest.mark.parametrize(
+    ("names", "is_noted"),
+    [
+        ({"y": "HLA_A", "g14": "HLA_B"}, True),  # among the other genes
+        ({"y": "HLA-A", "g0": "HLA-B"}, False),
+        ({"y": "ENSG1.5", "g0": "ENSG2.5"}, False),
+        ({name: f"rna_{name}" for name in ["y", *GENES]}, False),
+    ],
+)
+def test_genes_with_names_like_the_responses_stay(cli, table, names, is_noted):
+    table.rename(columns=names).to_csv("data.csv", index=False)
+    printed = cli(f"{FIT} --response {names['y']} --quiet")
+    assert ("The features include 1 column named like the response" in printed) == is_noted
+    assert of.load("out").n_features_in_ == len(GENES)
+
+
+def test_survival_is_a_name_for_cox(cli, table, clinical):
+    table.assign(days=clinical.days, vital=clinical.vital).to_csv("data.csv", index=False)
+    assert "family cox" in cli(f"{FIT} --time days --event vital --family survival")

@@ -38,7 +38,9 @@ def by_option(*functions):
 )
 def test_options_have_the_signatures_defaults(command, functions, own):
     public = by_option(*functions)
-    shared = {k: v for k, v in defaults(command).items() if k not in (*OWN, "quiet", "overwrite", *own)}
+    shared = {
+        k: v for k, v in defaults(command).items() if k not in (*OWN, "quiet", "overwrite", "report", *own)
+    }
     assert shared == {name: public[name] for name in shared}
 
 

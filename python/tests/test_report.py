@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import omicferry as of
+import pandas as pd
 import pytest
 from omicferry.report.fit import FitResult
 from omicferry.report.pages import page
@@ -30,6 +31,11 @@ def test_the_verdict_follows_the_interval(low, high, verdict, cohorts, tmp_path)
     result.summary.loc["trans-pnlr", ["source_low", "source_high"]] = low, high
     of.write_report(result, tmp_path / "page.html")
     assert f"Transfer {verdict}" in (tmp_path / "page.html").read_text()
+
+
+def test_relative_errors_are_drawn_against_the_first_column():
+    figure = of.plots.relative_errors(pd.DataFrame({"pnlr": [1.0, 1.0], "ptlr": [0.8, 0.9]}))
+    assert "over PNLR's" in figure.axes[0].get_xlabel()
 
 
 def test_every_result_has_tables_findings_a_figure_and_a_page(cohorts):

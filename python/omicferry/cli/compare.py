@@ -54,6 +54,7 @@ def compare(
     raw_response: o.RawResponse = False,
     seed: o.Seed = o.SEED,
     jobs: o.Jobs = o.JOBS,
+    report: o.Report = True,
     quiet: o.Quiet = False,
     overwrite: o.Overwrite = False,
 ) -> None:
@@ -62,7 +63,7 @@ def compare(
     from omicferry.assess.methods import RECOMMENDED
     from omicferry.assess.result import Result
     from omicferry.cli.fitting import Choice
-    from omicferry.cli.results import claim, file_names, report, write_results
+    from omicferry.cli.results import claim, file_names, report_page, where_to_look, write_results
     from omicferry.core.errors import InputError
     from omicferry.read.dataset import Dataset
     from omicferry.read.lenders import read_lenders
@@ -86,7 +87,7 @@ def compare(
         features,
         exclude,
     )
-    with claim(out, file_names(COMPARE_TABLES), inputs, overwrite) as output:
+    with claim(out, file_names(COMPARE_TABLES, report), inputs, overwrite) as output:
         uneven = methods is None or RECOMMENDED in methods
         dataset = Dataset.read(data, samples, id, [domain, groups], uneven=uneven)
         by_row = {"sample_weight": dataset.name(weights, "weights"), "offset": dataset.name(offset, "offset")}
@@ -114,7 +115,7 @@ def compare(
             "groups": given.groups,
             "sources": given.sources,
             "methods": methods,
-            "family": choice.family.name if choice.family else "binomial" if given.classes else None,
+            "family": choice.family_name(given),
             "external": read_lenders(external, given, transform),
             "penalty_factor": dict.fromkeys(given.covariates, 0.0) or None,
             "cv": folds,
@@ -123,11 +124,11 @@ def compare(
         } | {role: dataset.numbers(column) for role, column in by_row.items()}
         result: Result
         if len(given.responses) > 1:
-            output.check(file_names(SWEEP_TABLES))
+            output.check(file_names(SWEEP_TABLES, report))
             result = compare_responses(given.X, given.y, arguments, o.progress(quiet))
         else:
             result = of.compare(
                 given.X, given.y, **arguments, by_source=by_source, progress=o.progress(quiet)
             )
-        write_results(output, result.tables(), report(result, dataset.notes))
-    o.say(quiet, result, f"The report is {out / 'report.html'}.")
+        write_results(output, result.tables(), report_page(result, dataset.notes) if report else None)
+    o.say(quiet, result, where_to_look(out, report))

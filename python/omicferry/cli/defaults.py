@@ -34,8 +34,8 @@ def _value(module: str, expression: ast.expr) -> Any:
     return ast.literal_eval(expression)
 
 
-def _default_expressions(definition: ast.FunctionDef | ast.ClassDef) -> dict[str, Any]:
-    """By parameter, for a function, a class with a constructor, or a dataclass."""
+def _default_expressions(definition: ast.FunctionDef | ast.ClassDef, method: str) -> dict[str, Any]:
+    """By parameter, for a function, a class with that `method`, or a dataclass."""
     if isinstance(definition, ast.FunctionDef):
         arguments = definition.args
         positional = zip(reversed(arguments.args), reversed(arguments.defaults), strict=False)
@@ -44,15 +44,15 @@ def _default_expressions(definition: ast.FunctionDef | ast.ClassDef) -> dict[str
     found = {}
     for statement in definition.body:
         match statement:
-            case ast.FunctionDef(name="__init__"):
-                return _default_expressions(statement)
+            case ast.FunctionDef(name=defined) if defined == method:
+                return _default_expressions(statement, method)
             case ast.AnnAssign(target=ast.Name(id=name), value=value):
                 found[name] = value
     return found
 
 
-def default(function: str, parameter: str) -> Any:
+def default(function: str, parameter: str, method: str = "__init__") -> Any:
     """A default that is a literal or a named constant. `function` is public, or dotted within the package."""
     path = function if "." in function else f"{omicferry._HOMES[function]}.{function}"
     module, definition = _definition(*f"omicferry.{path}".rsplit(".", 1))
-    return _value(module, _default_expressions(definition)[parameter])
+    return _value(module, _default_expressions(definition, method)[parameter])

@@ -65,6 +65,7 @@ def audit(
     transform: o.Transform = o.TRANSFORM,
     seed: o.Seed = o.SEED,
     jobs: o.Jobs = o.JOBS,
+    report: o.Report = True,
     quiet: o.Quiet = False,
     overwrite: o.Overwrite = False,
 ) -> None:
@@ -73,7 +74,7 @@ def audit(
 
     import omicferry as of
     from omicferry.audits.result import stacked
-    from omicferry.cli.results import claim, file_names, report, write_results
+    from omicferry.cli.results import claim, file_names, report_page, where_to_look, write_results
     from omicferry.data.censoring import Horizon, read_prognosis
     from omicferry.read.dataset import Dataset
     from omicferry.read.selection import Roles
@@ -88,7 +89,8 @@ def audit(
             "With `scores` nothing is trained, so leave out `features`, `exclude`, `experiments` and `transform`."
         )
     inputs = o.inputs(data, samples, target, experiments, features, exclude)
-    with claim(out, file_names(SCORE_TABLES if scores else AUDIT_TABLES), inputs, overwrite) as output:
+    written = file_names(SCORE_TABLES if scores else AUDIT_TABLES, report)
+    with claim(out, written, inputs, overwrite) as output:
         dataset = Dataset.read(data, samples, id, [domain, groups, strata])
         roles = Roles(
             response=response,
@@ -114,7 +116,7 @@ def audit(
         }
         judged = rows | horizon._asdict() | {"y": y, "target": given.targets, "threshold": threshold}
         if scores:
-            result, why = of.audit_scores(given.X.squeeze(axis=1), **judged), {}
+            result, discrepancies = of.audit_scores(given.X.squeeze(axis=1), **judged), {}
         else:
             result = of.audit(
                 given.X,
@@ -130,15 +132,17 @@ def audit(
                 progress=o.progress(quiet),
             )
             classes = read_prognosis(y, horizon).label if given.follow_ups else y
-            why = {label: of.discrepancy(given.X, classes, target=label, **rows) for label in given.targets}
-        tables = result.tables() | (
-            stacked({label: one.tables() for label, one in why.items()}) if why else {}
-        )
-        beside = {f"discrepancy of {label}": one for label, one in why.items()}
-        write_results(output, tables, report(result, dataset.notes, **beside))
+            discrepancies = {
+                label: of.discrepancy(given.X, classes, target=label, **rows) for label in given.targets
+            }
+        tables = result.tables()
+        if discrepancies:
+            tables |= stacked({label: one.tables() for label, one in discrepancies.items()})
+        beside = {f"discrepancy of {label}": one for label, one in discrepancies.items()}
+        write_results(output, tables, report_page(result, dataset.notes, **beside) if report else None)
     if quiet and result.notes and (left_out := " ".join(result.notes)) not in warned:
         warn(left_out)  # otherwise the printed result says it
-    o.say(quiet, "", result, *why.values(), f"The report is {out / 'report.html'}.")
+    o.say(quiet, "", result, *discrepancies.values(), where_to_look(out, report))
 
 
 def _targets(asked: list[str], dataset: "Dataset", domain: str | None) -> list[str]:

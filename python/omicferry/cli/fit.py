@@ -47,12 +47,13 @@ def fit(
     ] = False,
     seed: o.Seed = o.SEED,
     jobs: o.Jobs = o.JOBS,
+    report: o.Report = True,
     quiet: o.Quiet = False,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Fit a model for the target cohort, borrowing from the others."""
     from omicferry.cli.fitting import Choice, fit_selection
-    from omicferry.cli.results import claim, file_names, report, write_results
+    from omicferry.cli.results import claim, file_names, report_page, where_to_look, write_results
     from omicferry.read.dataset import Dataset
     from omicferry.read.lenders import read_lenders
     from omicferry.read.selection import Roles, select
@@ -77,11 +78,13 @@ def fit(
         exclude=o.names(exclude),
         transform=transform,
     )
-    written = NETWORK_TABLES if choice.is_network else f"{FIT_TABLES} intervals" if intervals else FIT_TABLES
+    written = NETWORK_TABLES if choice.is_network else FIT_TABLES
+    if intervals:
+        written += " intervals"
     inputs = o.inputs(
         [*data, *o.model_files(external)], samples, response, sources, covariates, features, exclude
     )
-    with claim(out, [MODEL_FILE, *file_names(written)], inputs, overwrite) as output:
+    with claim(out, [MODEL_FILE, *file_names(written, report)], inputs, overwrite) as output:
         dataset = Dataset.read(data, samples, id, [domain, groups], uneven=choice.is_recommended)
         given = select(dataset, roles).without_flat_responses()
         model = choice.model(
@@ -93,7 +96,8 @@ def fit(
         )
         result = choice.result(model, fit_selection(model, given, transform, dataset.notes, quiet))
         tables = result.tables() | ({"intervals": model.summary()} if intervals else {})
-        write_results(output, tables, report(result, dataset.notes), model, rows)
+        html = report_page(result, dataset.notes) if report else None
+        write_results(output, tables, html, model, rows)
     if len(tables.get("sources", ())):
         o.say(quiet, tables["sources"].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
-    o.say(quiet, "", *result.findings(), f"The report is {out / 'report.html'}.")
+    o.say(quiet, "", *result.findings(), where_to_look(out, report))

@@ -9,11 +9,12 @@ from omicferry.assess.fitting import fit_study, keep_preparation, takes_gaps
 from omicferry.assess.methods import RECOMMENDED, REGRESSORS, borrows, named_model
 from omicferry.assess.result import Result
 from omicferry.cli import options as o
+from omicferry.comparisons.outcome import SYNONYMS
 from omicferry.core.checks import check_choice
 from omicferry.core.errors import InputError, counted, listing
 from omicferry.data.missing import MAX_MISSING
 from omicferry.data.study import Study, read_study
-from omicferry.families import DEFAULT_FAMILY, Cox, Family, family_named, family_of_classes
+from omicferry.families import DEFAULT_FAMILY, Binomial, Cox, Family, family_named, family_of_classes
 from omicferry.read.columns import is_numeric
 from omicferry.read.selection import Selection
 from omicferry.report.fit import FitResult
@@ -21,6 +22,7 @@ from omicferry.report.network import NetworkResult
 
 NETWORK = "deep"
 ALL_ROWS = "all rows"  # the target, if there are no cohorts
+N_NAMED_CLASSES = 6
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,12 @@ class Choice:
             if value and method != RECOMMENDED:
                 raise InputError(f"`{option}` needs the transfer method.")
         if method == NETWORK:
-            implied: Family | None = family_of_classes(2)
+            implied: Family | None = Binomial()
         elif method != RECOMMENDED:
             implied = family_named(DEFAULT_FAMILY)
         else:
             implied = Cox() if time else None
-        stated = None if family is None else family_named(family)
+        stated = None if family is None else family_named(SYNONYMS.get(family, family))
         if stated is not None and stated.censored != bool(time):
             raise InputError(f"`time` and `event` go with `family` {Cox.name}, and with no other.")
         if stated and implied and stated != implied:
@@ -67,6 +69,12 @@ class Choice:
     def counts(self) -> bool:
         return self.family is not None and self.family.non_negative
 
+    def family_name(self, given: Selection) -> str | None:
+        """For `compare`, which counts the classes itself."""
+        if self.family is not None:
+            return self.family.name
+        return Binomial.name if given.classes else None
+
     def model(self, given: Selection, **settings: Any) -> Any:
         """The estimator for the `given` outcome, with those of the `settings` that it has."""
         if len(given.responses) > 1 and (self.classes or not self.is_recommended):
@@ -88,7 +96,9 @@ class Choice:
         found = family_of_classes(len(labels))
         if self.family is not None and self.family.n_outputs == 1 < found.n_outputs:
             asked = f"`method` {self.method}" if self.is_network else f"`family` {self.family.name}"
-            raise InputError(f"{asked} needs two classes, but {y.name} has {listing(labels, 6)}.")
+            raise InputError(
+                f"{asked} needs two classes, but {y.name} has {listing(labels, N_NAMED_CLASSES)}."
+            )
         return found
 
     def _estimator(self, family: Family) -> Any:
@@ -146,8 +156,8 @@ def _outcome_name(given: Selection) -> str:
 def _family_note(model: Any, given: Selection, study: Study, target: str) -> str:
     name = _outcome_name(given)
     if given.follow_ups:
-        n_events = study.y[study.in_cohort(target), 1].sum()
-        return f"Fitting family {Cox.name}; the target has {counted(n_events, 'event')} of {name}."
+        _times, events = study.y[study.in_cohort(target)].T
+        return f"Fitting family {Cox.name}; the target has {counted(events.sum(), 'event')} of {name}."
     if given.classes:
         n_classes = len(set(study.y))
         return f"Fitting family {family_of_classes(n_classes).name}, as {name} has {n_classes:,} classes."

@@ -21,7 +21,6 @@ OutFile = Annotated[
     Path,
     Option(help="The file to write: .csv or .tsv, with .gz to compress; or .parquet, which is far faster."),
 ]
-Response = Annotated[str, Option(help="The column to predict.")]
 Time = Annotated[str | None, Option(help="For survival: the column of times to the event or last follow-up.")]
 Event = Annotated[str | None, Option(help="For survival: the column that says whether the event was seen.")]
 Covariates = Annotated[
@@ -56,6 +55,7 @@ Transform = Annotated[
 RawResponse = Annotated[bool, Option("--raw-response", help="Keep --transform away from the response.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option(help="Parallel workers; -1 for all cores.")]
+Report = Annotated[bool, Option(help="Draw report.html. Leaving it out saves time in a loop.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print only warnings and errors.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
 
@@ -67,8 +67,9 @@ METHODS = "transfer, pnlr, ptlr, naive-trans-pnlr, naive-trans-ptlr, trans-pnlr 
 
 
 def say(quiet: bool, *lines: object) -> None:
-    for line in () if quiet else lines:
-        typer.echo(line)
+    if not quiet:
+        for line in lines:
+            typer.echo(line)
 
 
 def say_notes(quiet: bool, notes: Iterable[str]) -> None:

@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from omicferry.cli import options as o
+from omicferry.cli.defaults import default
 
-LEVEL = 0.9  # `predict_interval`'s default
+LEVEL = default("TransferRegressor", "level", method="predict_interval")
 
 
 def predict(
@@ -44,10 +45,8 @@ def predict(
     from omicferry.store.writing import write_table
 
     with claim_files([out], o.inputs([*o.model_files([model]), *data], samples), overwrite):
-        models, asked = (
-            open_models(model, target, method),
-            Asked.of(level if interval else None, o.names(times)),
-        )
+        models = open_models(model, target, method)
+        asked = Asked.of(level if interval else None, o.names(times))
         features: set[str] = set()
         labelled: set[str] = set()
         for fitted in models.values():

@@ -65,11 +65,11 @@ class Asked(NamedTuple):
         limits = None
         if self.level is not None:
             limits = model.predict_interval(X, self.level, **offset).reshape(len(X), len(names), 2)
-        for k, name in enumerate(names):
-            table[name or "prediction"] = predicted.reshape(len(X), -1)[:, k]
+        for place, name in enumerate(names):
+            table[name or "prediction"] = predicted.reshape(len(X), -1)[:, place]
             if limits is not None:
                 prefix = "" if name is None else f"{name}_"
-                table[f"{prefix}low"], table[f"{prefix}high"] = limits[:, k].T
+                table[f"{prefix}low"], table[f"{prefix}high"] = limits[:, place].T
         if is_classifier(model):
             table |= _probabilities(model.classes_, model.predict_proba(X, **offset))
         if self.times:
@@ -81,4 +81,5 @@ class Asked(NamedTuple):
 def _probabilities(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
     """Of two classes, the second is the one modelled, and its column comes first as `probability`."""
     columns = {f"probability_{label}": column for label, column in zip(classes, probabilities.T, strict=True)}
-    return {"probability": probabilities[:, 1], **columns} if len(classes) == 2 else columns
+    _first, second, *others = probabilities.T
+    return columns if others else {"probability": second, **columns}

@@ -18,9 +18,14 @@ from omicferry.store.output import OutputFolder, claim_folder
 from omicferry.store.writing import write_table, write_text
 
 
-def file_names(tables: str) -> list[str]:
-    """The report, and the files of the tables named, with spaces between."""
-    return [REPORT_FILE, *(f"{name}.csv" for name in tables.split())]
+def file_names(tables: str, report: bool = True) -> list[str]:
+    """The files of the tables named, with spaces between, and that of the report."""
+    names = [f"{name}.csv" for name in tables.split()]
+    return [REPORT_FILE, *names] if report else names
+
+
+def where_to_look(out: Path, report: bool = True) -> str:
+    return f"The report is {out / REPORT_FILE}." if report else f"The results are in {out}."
 
 
 @contextmanager
@@ -30,18 +35,23 @@ def claim(out: Path, names: Iterable[str], inputs: Sequence[Path], overwrite: bo
         yield output
 
 
-def report(result: Result, notes: Iterable[str] = (), **beside: Result) -> str:
+def report_page(result: Result, notes: Iterable[str] = (), **beside: Result) -> str:
     """The result's page, with this run's warnings and the command that made it."""
     _program, *arguments = sys.argv
     return page(result, [*notes, *warned], {"command": shlex.join(["omicferry", *arguments])}, **beside)
 
 
 def write_results(
-    output: OutputFolder, tables: dict[str, pd.DataFrame], html: str, model: Any = None, rows: bool = False
+    output: OutputFolder,
+    tables: dict[str, pd.DataFrame],
+    html: str | None,
+    model: Any = None,
+    rows: bool = False,
 ) -> None:
     with output.writing() as scratch:
         if model is not None:
             save(model, scratch / MODEL_FILE, rows=rows)
         for name, table in tables.items():
             write_table(table, scratch / f"{name}.csv")
-        write_text(html, scratch / REPORT_FILE)
+        if html is not None:
+            write_text(html, scratch / REPORT_FILE)

@@ -10,6 +10,7 @@ from omicferry.cli.defaults import default
 from omicferry.core.errors import InputError
 
 N_SAMPLES = default("simulate.counts", "n_samples")
+TRUTH_HEADER = "feature,(coef|coef_EA,.*|mean,dispersion,.*)$"  # of any simulator's true parameters
 
 app = Typer(no_args_is_help=True, help="Write synthetic data.", rich_markup_mode=None)
 
@@ -29,9 +30,7 @@ def _write(
     names = [f"gene_{j + 1}" for j in range(values.shape[1])]
     samples = pd.DataFrame({"sample": [f"s{i + 1}" for i in range(len(values))], **leading})
     with claim_files([out, truth_path], [], overwrite):
-        if truth_path.exists() and not starts_with(
-            truth_path, "feature,(coef|coef_EA,.*|mean,dispersion,.*)$"
-        ):
+        if truth_path.exists() and not starts_with(truth_path, TRUTH_HEADER):
             raise InputError(f"This would replace {truth_path}, which no earlier run wrote. Write elsewhere.")
         with atomic(out) as new_table, atomic(truth_path) as new_truth:
             write_table(samples.join(pd.DataFrame(values, columns=names)), new_table)

@@ -21,7 +21,7 @@ def sweep(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Run many regressions or audits from a plan."""
-    from omicferry.cli.results import file_names, report, write_results
+    from omicferry.cli.results import file_names, report_page, where_to_look, write_results
     from omicferry.sweeps.format_1 import refuse_edited_tables
     from omicferry.sweeps.result import Sweep
     from omicferry.sweeps.run import Request
@@ -33,7 +33,7 @@ def sweep(
         if output.continues and not output.has_manifest:
             refuse_edited_tables(output.path, Sweep.from_folder(output.path).tables())
         result = request.run(output, jobs, scheduler, o.progress(quiet))
-        write_results(output, result.tables(), report(result))
-    o.say(quiet, *result.notes, result, f"The report is {out / 'report.html'}.")
+        write_results(output, result.tables(), report_page(result))
+    o.say(quiet, *result.notes, result, where_to_look(out))
     if result.table.empty:
         raise InputError("Every task failed; failures.csv has the causes.")

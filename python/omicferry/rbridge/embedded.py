@@ -6,6 +6,8 @@ import numpy as np
 
 from omicferry.core.errors import MissingExtra
 
+_alive: list[Any] = []  # R holds no reference of its own to the Python function
+
 
 def use_in_r() -> None:
     """Make `library(omicferry)` work in rpy2's R, and so in Jupyter's `%%R` cells, with this Python."""
@@ -41,8 +43,6 @@ def use_in_r() -> None:
         except KeyboardInterrupt:  # it cannot cross R's stack
             return rinterface.NULL
 
-    _alive[:] = entry, rinterface.rternalize(entry)
-    robjects.r["options"](**{"omicferry.bridge": _alive[1]})
-
-
-_alive: list[Any] = []  # R holds no reference of its own to the Python function
+    r_function = rinterface.rternalize(entry)
+    _alive[:] = entry, r_function
+    robjects.r["options"](**{"omicferry.bridge": r_function})

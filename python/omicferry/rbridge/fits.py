@@ -12,9 +12,11 @@ from omicferry.core.errors import one_warning_per_cause
 from omicferry.data.categories import Coding
 from omicferry.data.estimator import Estimator
 from omicferry.data.outcomes import as_survival
+from omicferry.families import Family, family_of_classes
 from omicferry.linear.base import LinearModel
 from omicferry.linear.recommended.external import Coefficients
 from omicferry.rbridge.terms import codable, python_names, r_names, renamed, with_labels
+from omicferry.report.effects import forest_table
 from omicferry.store.schema import has_schema, to_record
 
 # Attributes that R does not show. It has an `n_rows` of its own.
@@ -57,7 +59,7 @@ def fit(
     offset = {"offset": data["offset"][rows]} if "offset" in data else {}
     with one_warning_per_cause(lambda *_: None):  # a row of weight 0 may lie outside the training range
         fitted = predict(model, data["X"][rows], "response", **offset)
-    times = follow_up(data["y"]) if estimator == "TransferSurvival" else None
+    times = follow_up(data["y"]) if _family_of(model).censored else None
     return {"model": model, "fitted": fitted, "in_target": rows, "follow_up": times}
 
 
@@ -170,11 +172,13 @@ def covariance(model: Any, features: list[str]) -> np.ndarray:
 
 
 def forest(model: Any) -> dict[str, Any]:
-    from omicferry.report.figures import forest_table  # Matplotlib is slow to import
-
     ratio = model.outcome_family.ratio_name
     table = forest_table(model).rename(columns={ratio: "estimate"})
     return {"table": _by_r_names(model, table), "ratio": ratio}
+
+
+def _family_of(model: Any) -> Family:
+    return model.outcome_family if isinstance(model, LinearModel) else family_of_classes(len(model.classes_))
 
 
 def model_fields(model: Estimator) -> dict[str, Any]:
@@ -189,6 +193,7 @@ def model_fields(model: Estimator) -> dict[str, Any]:
         fields["selected_features"] = np.array(renamed(model.selected_features_, names), object)
         fields["unused_features"] = np.array(renamed(model.unused_features_, names), object)
         fields["source_summary"] = model.fit_details().sources if "responses" in fields else None
+    family = _family_of(model)
     has_names = fields.pop("feature_names_in", None) is not None
     features = np.array(renamed(model._feature_labels, names), object)
     return fields | {
@@ -197,5 +202,7 @@ def model_fields(model: Estimator) -> dict[str, Any]:
         "n_features_in": len(features),
         "levels": None if model.coding is None else model.coding.levels,
         "target": record.settings.get("target"),
-        "family": record.settings.get("family"),  # R knows that of the kinds with one family
+        "family": family.name,
+        "censored": family.censored,
+        "heavy_tailed": family.heavy_tailed,
     }

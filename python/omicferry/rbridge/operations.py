@@ -10,11 +10,13 @@ from typing import Any
 
 import omicferry as of
 from omicferry.assess.result import Result
+from omicferry.audits.wording import plain_names
 from omicferry.data.estimator import Estimator
 from omicferry.data.strata import strata_names
 from omicferry.rbridge import fits
 from omicferry.rbridge.comparisons import compare
 from omicferry.read.columns import names_people, reason_by_name
+from omicferry.read.siblings import find_siblings
 from omicferry.store.models import write_archive
 from omicferry.store.schema import has_schema
 
@@ -52,6 +54,12 @@ def column_roles(names: Iterable[str], wanted: Iterable[str] = tuple(_ROLES)) ->
     return {role: _ROLES[role](list(names)) for role in wanted}
 
 
+def other_responses(responses: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The columns that a formula's dot leaves out as outcomes of its response's kind."""
+    siblings = find_siblings(list(responses), [name for name in names if not reason_by_name(name)])
+    return siblings.names if siblings.stand_apart else []
+
+
 def about() -> dict[str, Any]:
     extras = {"deep": "tensorflow", "formats": "pyarrow", "cluster": "distributed"}
     return {
@@ -71,8 +79,10 @@ _OF_FITS = (
     fits.forest,
     fits.follow_up,
 )
+_OF_NAMES = (column_roles, other_responses, plain_names)
 _ADAPTED: dict[str, Any] = {
-    f.__name__: f for f in (*_OF_FITS, fit, compare, audit, target_kfold, read_table, column_roles, about)
+    function.__name__: function
+    for function in (*_OF_FITS, *_OF_NAMES, fit, compare, audit, target_kfold, read_table, about)
 }
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from omicferry.store.models import read_archive
 
 Node = list[Any]
+BYTES_PER_DOUBLE = 8
 
 
 def _listed(values: Any) -> list[Any]:
@@ -26,48 +27,47 @@ def _without(values: Any, missing: np.ndarray) -> np.ndarray:
 
 
 def from_r(node: Node) -> Any:
-    kind, *parts = _listed(node)
-    match kind:
-        case "null":
+    match _listed(node):
+        case ["null"]:
             return None
-        case "number":
-            return np.asarray(parts[0])
-        case "flag":
-            flags = np.asarray(parts[0])
-            return _without(flags == 1, np.isnan(flags)) if np.isnan(flags).any() else flags == 1
-        case "text":
-            return _without(_listed(parts[0]), np.asarray(parts[1]) == 1)
-        case "scalar":
-            value = from_r(parts[0]).tolist()[0]
+        case ["number", values]:
+            return np.asarray(values)
+        case ["whole", values]:
+            return np.asarray(values).astype(int)
+        case ["flag", values]:
+            flags, missing = np.asarray(values) == 1, np.isnan(values)
+            return _without(flags, missing) if missing.any() else flags
+        case ["text", values, missing]:
+            return _without(_listed(values), np.asarray(missing) == 1)
+        case ["scalar", vector]:
+            (value,) = from_r(vector).tolist()
             return int(value) if isinstance(value, float) and value.is_integer() else value
-        case "whole":
-            return np.asarray(parts[0]).astype(int)
-        case "matrix":
-            return pd.DataFrame(*map(from_r, parts), copy=False)
-        case "factor":
-            codes, levels = map(from_r, parts)
-            return pd.Categorical.from_codes(np.nan_to_num(codes - 1, nan=-1).astype(int), levels)
-        case "labelled":
-            numbers, labels = map(from_r, parts)
-            features = numbers.copy(deep=False)
-            for name, column in labels.items():
+        case ["matrix", values, rows, columns]:
+            return pd.DataFrame(from_r(values), from_r(rows), from_r(columns), copy=False)
+        case ["factor", codes, levels]:
+            from_zero = np.nan_to_num(from_r(codes) - 1, nan=-1).astype(int)
+            return pd.Categorical.from_codes(from_zero, from_r(levels))
+        case ["labelled", numbers, labels]:
+            features = from_r(numbers).copy(deep=False)
+            for name, column in from_r(labels).items():
                 features[name] = column
             return features
-        case "table":
-            names, columns = map(from_r, parts)
-            return pd.DataFrame(dict(enumerate(columns))).set_axis(list(names), axis=1)
-        case "dict":
-            return dict(zip(*map(from_r, parts), strict=True))
-        case "list":
-            return [from_r(part) for part in parts]
-    return read_archive(io.BytesIO(np.asarray(parts[0]).tobytes()), "The object")
+        case ["table", names, columns]:
+            return pd.DataFrame(dict(enumerate(from_r(columns)))).set_axis(list(from_r(names)), axis=1)
+        case ["dict", names, values]:
+            return dict(zip(from_r(names), from_r(values), strict=True))
+        case ["list", *items]:
+            return [from_r(item) for item in items]
+        case ["archive", doubles]:
+            return read_archive(io.BytesIO(np.asarray(doubles).tobytes()), "The object")
+    raise ValueError("R sent a value of no known kind.")
 
 
 def to_r(value: Any) -> Node:
     if value is None:
         return ["null"]
     if isinstance(value, bytes):
-        padded = bytearray(value + bytes(-len(value) % 8))  # eight bytes to a double
+        padded = bytearray(value + bytes(-len(value) % BYTES_PER_DOUBLE))
         return ["archive", np.frombuffer(padded)]
     if isinstance(value, dict):
         return ["dict", to_r(np.array(list(value), dtype=str)), ["list", *map(to_r, value.values())]]

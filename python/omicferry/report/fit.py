@@ -9,12 +9,13 @@ from omicferry.assess.result import Result, Section
 from omicferry.core.errors import InputError, counted, listing, position
 from omicferry.data.study import Study
 from omicferry.linear.base import is_fitted_linear
-from omicferry.report import figures
+from omicferry.report.effects import forest_table
 
 OUTLIER_WEIGHT = 0.25
 OUTLIER_DEVIATIONS = 3.0
 CLEAR_ERRORS = 2.0  # standard errors by which the loss must fall
-N_LARGEST, N_SHARES = 20, 5
+N_LARGEST = 20
+N_NAMED_SOURCES, N_NAMED_SHARES, N_NAMED_OUTLIERS = 30, 5, 5
 SOURCE_COLUMNS = ["source", "rows", "used", "reason"]  # those that every source report has
 
 
@@ -39,7 +40,7 @@ class FitResult(Result):
             "coefficients": self._estimates().reset_index(),
             "selected": self._selected().reset_index(),
             "sources": self.sources if by_output is None else by_output,
-            "samples": self._samples(),
+            "samples": self._samples() if by_output is None else self._panel_samples(),
         }
 
     def findings(self) -> list[str]:
@@ -54,6 +55,8 @@ class FitResult(Result):
 
     def figure(self, ax: Any = None) -> Any:
         """Draw the largest effects. Returns the figure."""
+        from omicferry.report import figures
+
         return figures.coefficients(self.model, ax, N_LARGEST)
 
     def title(self) -> str:
@@ -62,6 +65,8 @@ class FitResult(Result):
         return f"A model of {response}" + ("" if target is None else f" in {target}")
 
     def sections(self) -> list[Section]:
+        from omicferry.report import figures
+
         model, details, sections = self.model, self.details, []
         if len(self.sources):
             about = "Which cohorts lent to the target, and why the others did not."
@@ -79,7 +84,7 @@ class FitResult(Result):
             )
             if details.outputs is not None and model.outcome_family.categorical:
                 about += f" Each class is set against {model.classes_[0]}."
-            table = figures.forest_table(model)
+            table = forest_table(model)
             sections.append(Section(f"{ratio.capitalize()}s", about, figures.forest(model), table))
         if self._has_rows and not model.outcome_family.censored:
             about = "Training residuals, and the samples that stand out."
@@ -119,9 +124,8 @@ class FitResult(Result):
         if self.study is not None and self.model.coding is None:
             table = table.reindex(columns=self.study.features, fill_value=0.0)
         table = table.rename_axis(columns="feature")
-        return (table.iloc[0] if self.details.outputs is None else table.stack(future_stack=True)).rename(
-            "estimate"
-        )
+        estimates = table.squeeze("index") if self.details.outputs is None else table.stack(future_stack=True)
+        return estimates.rename("estimate")
 
     @property
     def _has_rows(self) -> bool:
@@ -139,6 +143,14 @@ class FitResult(Result):
         table["residual"] = residuals
         return table.assign(weight=self.model.weights_) if self.model.outcome_family.heavy_tailed else table
 
+    def _panel_samples(self) -> pd.DataFrame:
+        """For each response, the samples that have a residual."""
+        tables = {
+            response: FitResult(model, self.study)._samples().dropna(subset="residual")
+            for response, model in zip(self.model.responses_, self.model.models_, strict=True)
+        }
+        return pd.concat(tables, names=["response"]).reset_index("response").reset_index(drop=True)
+
     def _outliers(self) -> pd.DataFrame:
         """The samples that a t fit mostly ignored or, in other fits, those over three deviations out."""
         samples = self._samples()
@@ -149,17 +161,14 @@ class FitResult(Result):
 
     def _outcome_findings(self) -> list[str]:
         family, found = self.model.outcome_family, []
-        if family.categorical:
-            first, *others = self.model.classes_
-            found.append(
-                f"This {family.name} model gives the probability of {others[0]}, against {first}."
-                if len(others) == 1
-                else f"This {family.name} model gives the probability of each of {listing([first, *others])}."
-            )
         if family.censored:
             return [
                 "This Cox model gives each sample's log relative hazard: the higher, the sooner the event."
             ]
+        if family.categorical:
+            first, second, *others = classes = self.model.classes_
+            modelled = f"each of {listing(classes)}" if others else f"{second}, against {first}"
+            found.append(f"This {family.name} model gives the probability of {modelled}.")
         return [*found, self._outlier_finding()] if self._has_rows else found
 
     def _outlier_finding(self) -> str:
@@ -168,7 +177,7 @@ class FitResult(Result):
             return "No sample stands out as an outlier."
         resists = self.model.outcome_family.heavy_tailed
         fate = "They count for little in the fit." if resists else "This model does not resist them."
-        names = listing(flagged["sample"], 5)
+        names = listing(flagged["sample"], N_NAMED_OUTLIERS)
         if self.model.outcome_family.categorical:
             return f"The model least expected the labels of {len(flagged):,} of {n_fitted:,} fitted samples: {names}."
         return f"{len(flagged):,} of {n_fitted:,} fitted samples stand out as outliers: {names}. {fate}"
@@ -182,7 +191,7 @@ class FitResult(Result):
             return ["No source helped, so the model rests on the target alone."]
         return [
             self._whether_borrowing_helped(),
-            f"It borrows from {len(used)} of {counted(len(report), 'source')}: {listing(used, 30)}.",
+            f"It borrows from {len(used)} of {counted(len(report), 'source')}: {listing(used, N_NAMED_SOURCES)}.",
             *self._share_finding(),
         ]
 
@@ -190,7 +199,7 @@ class FitResult(Result):
         if "share" not in self.sources:
             return []
         shares = self.sources[self.sources.used].sort_values("share", ascending=False)
-        largest = listing((f"{row.source} {row.share:.0%}" for row in shares.itertuples()), N_SHARES)
+        largest = listing((f"{row.source} {row.share:.0%}" for row in shares.itertuples()), N_NAMED_SHARES)
         return [f"The sources supply {shares.share.sum():.0%} of the model: {largest}."]
 
     def _whether_borrowing_helped(self) -> str:

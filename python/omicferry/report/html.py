@@ -1,7 +1,6 @@
 """Lay out findings, figures and tables as one page that needs no other file."""
 
 import base64
-import io
 import platform
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,33 +8,36 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-import matplotlib
 import pandas as pd
 
 from omicferry.assess.result import Section
 
 MAX_ROWS = 60
+MIN_WHOLE = 1000  # from here on a number is shown without decimals
 LIBRARIES = ("omicferry", "numpy", "scipy", "pandas", "sklearn", "numba", "tensorflow")
 
 
 def _cell(value: Any) -> str:
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"
-    if pd.api.types.is_float(value):
-        return "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return "" if value is None else str(value)
+    if not pd.api.types.is_float(value):
+        return "" if value is None else str(value)
+    if pd.isna(value):
+        return ""
+    return f"{value:,.0f}" if abs(value) >= MIN_WHOLE else f"{value:.3g}"
 
 
 def _laid_out(section: Section) -> dict[str, Any]:
     shown: dict[str, Any] = {"title": section.title, "about": section.about}
     if section.figure is not None:
-        buffer = io.BytesIO()
-        with matplotlib.rc_context({"svg.hashsalt": "omicferry"}):  # the same result gives the same page
-            section.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-        shown["image"] = base64.b64encode(buffer.getvalue()).decode()
+        from omicferry.core.style import as_svg  # a page without figures needs no Matplotlib
+
+        shown["image"] = base64.b64encode(as_svg(section.figure)).decode()
     if (table := section.table) is not None:
         table = table.reset_index(allow_duplicates=True) if any(table.index.names) else table
-        shown["columns"] = [(name, dtype.kind in "fiu") for name, dtype in table.dtypes.items()]
+        shown["columns"] = [
+            {"name": name, "numeric": dtype.kind in "fiu"} for name, dtype in table.dtypes.items()
+        ]
         shown["rows"] = [
             [_cell(value) for value in row] for row in table.head(MAX_ROWS).itertuples(index=False)
         ]

@@ -7,6 +7,7 @@ import pandas as pd
 from omicferry.assess.result import Result, Section
 from omicferry.core.errors import InputError, counted, listing
 from omicferry.data.study import Study
+from omicferry.report.fit import N_NAMED_SOURCES
 
 
 class NetworkResult(Result):
@@ -28,7 +29,7 @@ class NetworkResult(Result):
         ]
         if model.sources_:
             found.append(
-                f"It learnt from {listing(model.sources_, 30)}, and was then adapted to the target, whose "
+                f"It learnt from {listing(model.sources_, N_NAMED_SOURCES)}, and was then adapted to the target, whose "
                 f"effects differ from theirs with probability {model.adaptation_:.2f}."
             )
         return [*found, "It was not tested on held-out rows; audit does that."]
