@@ -29,3 +29,12 @@ def test_quick_mode(source, tmp_path, monkeypatch, request):
     assert list(tmp_path.glob("*_figures/*.png"))
     page = f"{source.stem}.md"
     assert code_lines(tmp_path / page) == code_lines(FOLDER / "rendered" / page)
+
+
+@pytest.mark.parametrize("source", sorted(FOLDER.glob("*.Rmd")), ids=lambda path: path.name)
+def test_the_r_package_links_to_the_rendered_text_and_has_its_page(source):
+    package = FOLDER.parent / "r-wrapper"
+    assert (
+        package / "vignettes" / source.name
+    ).resolve() == FOLDER.resolve() / "rendered" / f"{source.stem}.md"
+    assert (package / "inst" / "doc" / f"{source.stem}.html").is_file()

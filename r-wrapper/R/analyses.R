@@ -1,7 +1,12 @@
 # Analyses count and leave out rows with no outcome, and impute features within folds, so missing values pass.
 run_analysis <- function(operation, frame = parent.frame()) {
   gathered <- gather_arguments(frame, names(formals(sys.function(sys.parent()))), stats::na.pass)
-  data <- frame$data %||% if (inherits(frame$x, "formula")) frame$y
+  is_formula <- inherits(frame$x, "formula")
+  data <- frame$data %||% if (is_formula) frame$y
+  if (operation == "audit") {
+    written <- if (is_formula) rlang::f_lhs(frame$x) else substitute(y, frame)
+    gathered$arguments$y <- follow_up_table(gathered$arguments$y, written)
+  }
   call_analysis(operation, gathered$arguments, data, gathered$training)
 }
 
@@ -9,12 +14,16 @@ call_analysis <- function(operation, arguments, data, training) {
   classes <- if (is.factor(arguments$y)) classes_of(arguments$y)
   if (!is.null(classes)) arguments$y <- class_codes(arguments$y, classes)
   if ("strata" %in% names(arguments)) arguments$strata <- strata_of(arguments$strata, data, training$rows)
-  if (operation %in% c("audit", "audit_scores")) arguments$y <- follow_up_table(arguments$y)
   given <- python_arguments(arguments)
   if ("n_features" %in% names(arguments)) given["n_features"] <- list(arguments$n_features)
   result <- as_result(naming_classes(call_python(operation, given), classes))
+  if (inherits(result, "omicferry_result")) with_r_notes(result, training, classes) else result
+}
+
+# What R did to the rows and the classes comes before Python's notes.
+with_r_notes <- function(result, training, classes) {
   notes <- c(training[["notes"]], if (!is.null(classes)) classes_note(classes))
-  if (length(notes) && inherits(result, "omicferry_result")) result$notes <- c(notes, unlist(result$notes))
+  if (length(notes)) result$notes <- c(notes, unlist(result$notes))
   result
 }
 
@@ -25,12 +34,6 @@ strata_of <- function(strata, data, rows) {
   if (!is.data.frame(data)) return(NULL)
   columns <- unlist(call_python("column_roles", list(names = as.list(names(data))))$strata)
   if (length(columns)) as.data.frame(data)[rows, columns, drop = FALSE]
-}
-
-# Times and events as a table, from a Surv object or two columns. Classes stay as they are.
-follow_up_table <- function(y) {
-  if (inherits(y, "Surv") && attr(y, "type") != "right") abort("A `Surv` must be right-censored.")
-  if (is.matrix(y) && ncol(y) == 2) data.frame(unclass(y)[, 1:2], row.names = NULL) else y
 }
 
 #' Is a small group served worse?
@@ -49,7 +52,7 @@ follow_up_table <- function(y) {
 #' @param strata Compare the groups within these, such as cancers. By default they are a column of `data` named like a
 #'   cancer or a site, if the groups' mixes of it differ. `"none"` pools all rows.
 #' @param years,time_unit With follow-up, a patient is positive if event-free for `years`. Times are in `"days"`,
-#'   `"months"` or `"years"`: by default as their column's name says, or in days.
+#'   `"months"` or `"years"`: by default as their column's name says, as in `Surv(OS_MONTHS, dead)`, or in days.
 #' @param censoring `"weight"` each group's other patients to stand for those censored sooner, or `"drop"` those, as
 #'   the paper does.
 #' @param threshold The score that divides the classes, for sensitivity and specificity. It is 0.5 for probabilities.
@@ -88,7 +91,9 @@ audit_scores <- function(scores, y, domain, target, reference, groups = NULL, da
   if (!is.null(data) && !is.data.frame(data)) abort("`data` must be a data frame.")
   by_row <- c("scores", "y", "domain", "groups", "strata")
   arguments <- mget(setdiff(names(formals()), c(by_row, "data")), frame)
-  arguments[by_row] <- lapply(by_row, function(name) row_argument(name, frame, data)$value)
+  given <- lapply(stats::setNames(nm = by_row), row_argument, frame, data)
+  arguments[by_row] <- lapply(given, `[[`, "value")
+  arguments$y <- follow_up_table(arguments$y, given$y$expression)
   arguments$scores <- drop(arguments$scores)
   roles <- call_python("column_roles", list(names = as.list(names(data))))
   arguments$groups <- arguments$groups %||% donors(data, roles$people)

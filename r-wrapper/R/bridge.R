@@ -4,12 +4,13 @@ r_names <- c(
   X = "x", alpha = "lambda", alphas = "lambdas", random_state = "seed", sample_domain = "domain",
   sample_weight = "weights"
 )
+progress_width <- 60
 per_row <- c("scores", "y", "domain", "groups", "weights", "offset", "time", "event")
 cohort_labels <- c("domain", "target", "reference", "sources", "groups")
 
 # Arguments under their Python names. NULL ones are left to Python's defaults.
 python_arguments <- function(arguments) {
-  if ("seed" %in% names(arguments)) arguments$seed <- arguments$seed %||% sample.int(.Machine$integer.max, 1)
+  if ("seed" %in% names(arguments)) arguments$seed <- arguments$seed %||% new_seed()
   arguments <- Filter(Negate(is.null), arguments)
   if (any(vapply(arguments, inherits, NA, "Surv"))) {
     abort("For survival use transfer_survival(), or make classes with prognosis_labels().")
@@ -56,7 +57,7 @@ progress_line <- function(wanted) {
       }
       NULL
     },
-    close = function() if (drawn) message("\r", strrep(" ", 60), "\r", appendLF = FALSE)
+    close = function() if (drawn) message("\r", strrep(" ", progress_width), "\r", appendLF = FALSE)
   )
 }
 

@@ -4,9 +4,11 @@ classes_of <- function(y) if (is.factor(y)) factor(levels(droplevels(y)), levels
 
 class_codes <- function(y, classes) match(y, classes) - 1
 
+has_many_classes <- function(fit) length(fit[["classes"]]) > 2
+
 classes_note <- function(classes) {
   labels <- dQuote(classes, FALSE)
-  if (length(labels) != 2) return(paste0("The classes are ", toString(labels, 200), "."))
+  if (length(labels) != 2) return(paste0("The classes are ", listing(labels, paragraph_width), "."))
   paste0("The modelled (positive) class is ", labels[2], ", against ", labels[1], ".")
 }
 

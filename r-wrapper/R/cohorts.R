@@ -5,15 +5,15 @@ cohort_parts <- c("x", "y", "weights", "offset", "groups")
 is_cohort <- function(value) is.list(value) && !is.data.frame(value) && length(value) >= 2
 
 from_cohorts <- function(arguments, missing_cells) {
-  places <- if (is_cohort(arguments$x)) c("x", if (is.null(arguments[["source"]])) "y" else "source")
-  places <- places %||% c("target", "source")
+  places <- c(target = "target", sources = "source") # the arguments that hold them
+  if (is_cohort(arguments$x)) places <- c(target = "x", sources = if (is.null(arguments[["source"]])) "y" else "source")
   for (name in setdiff(c("x", "y", "domain", "target"), places)) {
     if (!is.null(arguments[[name]])) abort("Cohorts given as lists leave no use for `", name, "`.")
   }
-  sources <- arguments[[places[2]]]
+  sources <- arguments[[places[["sources"]]]]
   labels <- c("target", names(sources) %||% character(length(sources)))
   labels[labels == ""] <- paste0("source_", which(labels == "") - 1)
-  cohorts <- c(list(arguments[[places[1]]]), sources)
+  cohorts <- c(list(arguments[[places[["target"]]]]), sources)
   if (anyDuplicated(labels) || !all(vapply(cohorts, is_cohort, NA))) {
     abort("`source` must be a list of cohorts with different names, each a list of `x` and `y`.")
   }
@@ -51,7 +51,7 @@ read_cohort <- function(cohort, label, known) {
 stacked <- function(cohorts, name, labels) {
   values <- lapply(cohorts, function(cohort) drop(cohort[[name]]))
   absent <- vapply(values, is.null, NA)
-  if (any(absent)) abort("Some cohorts have `", name, "`, but not ", toString(labels[absent], 80), ".")
+  if (any(absent)) abort("Some cohorts have `", name, "`, but not ", listing(labels[absent]), ".")
   if (NCOL(values[[1]]) > 1) return(stacked_columns(lapply(cohorts, `[[`, name), name))
   if (!all(vapply(values, is.factor, NA))) values <- lapply(values, as.vector) # a factor's labels, not its codes
   unlist(values, use.names = FALSE)
@@ -69,7 +69,7 @@ aligned_features <- function(x, first, label, missing_cells) {
   if (!is.null(colnames(x)) && !is.null(colnames(first)) && !identical(colnames(x), colnames(first))) {
     absent <- setdiff(colnames(first), colnames(x))
     if (length(absent) == ncol(first) || length(absent) && !missing_cells) {
-      abort(label, " lacks the target's features ", toString(absent, 80), ".")
+      abort(label, " lacks the target's features ", listing(absent), ".")
     }
     x <- cbind(x, matrix(NA, nrow(x), length(absent), dimnames = list(NULL, absent)))[, colnames(first), drop = FALSE]
   }

@@ -12,8 +12,8 @@
 #' @param methods Any of `"transfer"`; the baselines `"target-only"`, `"sources-only"` and `"pooled"`; and for a
 #'   continuous response `"ptlr"`, `"naive-trans-pnlr"`, `"naive-trans-ptlr"`, `"trans-pnlr"` and `"trans-ptlr"`. By
 #'   default all. The reference is always run: `"pnlr"` if the response is continuous, and else `"target-only"`.
-#' @param family `"t"`, `"gaussian"`, `"poisson"`, `"binomial"`, `"multinomial"` or `"cox"`. By default factors, text
-#'   and 0/1 are classes, a `Surv` object is survival, and other numbers are continuous.
+#' @param family `"t"`, `"gaussian"`, `"poisson"`, `"binomial"`, `"multinomial"`, or `"cox"` (also `"survival"`). By
+#'   default factors, text and 0/1 are classes, a `Surv` object is survival, and other numbers are continuous.
 #' @param by_source Measure the gain from each of several sources, with a further fit for each. By default, for one
 #'   target.
 #' @param level The intervals' coverage.
@@ -34,11 +34,10 @@ compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, gr
                             by_source = NULL) {
   gathered <- gather_arguments(environment(), names(formals()), stats::na.pass, missing_cells = TRUE)
   arguments <- gathered$arguments
-  family <- family_name(family)
-  estimator <- estimator_for(arguments$y, family)
-  response <- read_response(arguments$y, estimator)
+  family <- family_name(family) %||% implied_family(arguments$y)
+  response <- read_response(arguments$y, estimator_for(family))
   arguments$y <- response$y
-  arguments$family <- family %||% if (estimator %in% family_estimators) names(which(family_estimators == estimator))[1]
+  arguments$family <- family
   arguments$penalty_factor <- python_penalties(arguments[["penalty_factor"]])
   arguments$external <- python_lenders(external, colnames(arguments$x))
 
@@ -46,9 +45,7 @@ compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, gr
   request$levels <- if (length(gathered[["levels"]])) gathered$levels
   request$classes <- if (!is.null(response[["classes"]])) I(as.vector(response$classes))
   result <- as_result(naming_classes(call_python("compare", request), response[["coded"]]))
-  notes <- c(gathered$training[["notes"]], if (!is.null(response[["coded"]])) classes_note(response$coded))
-  if (length(notes)) result$notes <- c(notes, unlist(result$notes))
-  result
+  with_r_notes(result, gathered$training, response[["coded"]])
 }
 
 # What the sources did to each method that borrows. If none does, each method's error.

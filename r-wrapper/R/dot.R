@@ -6,10 +6,10 @@ max_dot_terms <- 5000
 # The formula with its `.` written out. In a wide `.`, only the first of each run of numeric columns is written.
 # The others are `plain`: they join the model matrix as they are, each after its entry in `leaders`.
 expand_dot <- function(formula, data, taken, aside) {
-  named <- all.vars(formula[[3]])
+  named <- all.vars(rlang::f_rhs(formula))
   if (!"." %in% named) return(list(formula = formula, plain = character(), leaders = character()))
   dot <- dot_columns(formula, data, taken, aside)
-  in_run <- length(dot) > wide_dot & only_adds_dot(formula[[3]]) & !dot %in% named
+  in_run <- length(dot) > wide_dot & only_adds_dot(rlang::f_rhs(formula)) & !dot %in% named
   in_run <- in_run & vapply(as.list(data)[dot], is_number, NA)
   is_plain <- in_run & c(FALSE, utils::head(in_run, -1))
   written <- dot[!is_plain]
@@ -18,7 +18,7 @@ expand_dot <- function(formula, data, taken, aside) {
           length(written), ". Give the features as a matrix `x`.")
   }
   terms <- Reduce(function(sum, term) call("+", sum, term), lapply(written, as.name))
-  formula[[3]] <- replace_dot(formula[[3]], terms)
+  rlang::f_rhs(formula) <- replace_dot(rlang::f_rhs(formula), terms)
   plain <- dot[is_plain]
   names(plain) <- paste0(plain, ifelse(vapply(as.list(data)[plain], is.logical, NA), "TRUE", "")) # as model.matrix()
   list(formula = formula, plain = plain, leaders = written[cumsum(!is_plain)][is_plain])
@@ -39,12 +39,24 @@ dot_columns <- function(formula, data, taken, aside) {
   added <- unquoted(attr(terms, "term.labels"))
   offsets <- as.list(attr(terms, "variables"))[-1][attr(terms, "offset")]
   roles <- c(taken, unlist(lapply(offsets, all.vars)))
-  dot <- setdiff(names(data), c(all.vars(formula[[2]]), setdiff(roles, added)))
+  dot <- setdiff(names(data), c(all.vars(rlang::f_lhs(formula)), setdiff(roles, added)))
   is_id <- function(column) inherits(column, c("character", "factor")) && !anyDuplicated(column)
   left_out <- setdiff(dot[dot %in% aside | vapply(as.list(data)[dot], is_id, NA)], added)
-  unasked <- setdiff(left_out, all.vars(formula[[3]]))
-  if (length(unasked)) message("Left out of `.` as identifiers, flags or outcomes: ", toString(unasked, 200), ".")
+  unasked <- setdiff(left_out, all.vars(rlang::f_rhs(formula)))
+  if (length(unasked)) {
+    message("Left out of `.` as identifiers, flags or outcomes: ", listing(unasked, paragraph_width), ".")
+  }
   setdiff(dot, left_out)
+}
+
+# As on the command line: columns named like the response, as other drugs' are, which new samples would lack.
+other_responses <- function(formula, data, taken) {
+  response <- rlang::f_lhs(formula)
+  if (!"." %in% all.vars(rlang::f_rhs(formula)) || rlang::is_call(response, "Surv")) return(NULL)
+  responses <- all.vars(response)
+  numbers <- names(Filter(is_number, as.list(data)))
+  candidates <- as.character(setdiff(numbers, c(responses, taken)))
+  unlist(call_python("other_responses", list(responses = I(responses), names = I(candidates))))
 }
 
 # As on the command line: a leading column that just numbers the rows, such as the `X` of read.csv().

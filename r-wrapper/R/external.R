@@ -11,6 +11,7 @@ python_lenders <- function(external, features) {
 
 python_lender <- function(lent, label, features) {
   where <- paste0("In `external`, '", label, "'")
+  check_reference_levels(lent, where, features)
   if (inherits(lent, "omicferry_fit")) return(archive_of(lent))
   if (inherits(lent, c("glmnet", "cv.glmnet"))) return(glmnet_coefficients(lent, where, features))
   if (inherits(lent, c("lm", "coxph"))) return(model_coefficients(stats::coef(lent), modelled_levels(lent)))
@@ -22,6 +23,20 @@ python_lender <- function(lent, label, features) {
   }
   names <- given_row_names(lent)
   if (is.null(names) || any(vapply(lent, is_labels, NA))) lent else cbind(feature = unquoted(names), lent)
+}
+
+# Against another reference, a level's coefficient has the same name but another meaning.
+check_reference_levels <- function(lent, where, features) {
+  levels <- NULL
+  if (inherits(lent, "omicferry_fit")) levels <- lent[["design"]][["levels"]] %||% lent[["levels"]]
+  if (inherits(lent, c("lm", "coxph"))) levels <- lent[["xlevels"]]
+  for (name in names(levels)) {
+    reference <- levels[[name]][1]
+    if (paste0(name, reference) %in% features) {
+      abort(where, " sets `", name, "` against the level \"", reference, "\", and these data against another. ",
+            "Give them the same reference with relevel().")
+    }
+  }
 }
 
 # An aliased term has no estimate, and so lends nothing.

@@ -1,5 +1,8 @@
 # What each figure shows. plot.R draws these descriptions with base graphics or with ggplot2.
 
+chance_auroc <- 0.5
+discovery_rate <- 0.05
+
 # A row per label, with a point, an optional interval and an optional cloud of repeats behind it.
 dot_figure <- function(label, value, axis, low = value, high = value, marked = TRUE, line = 0, cloud = NULL) {
   label <- as.character(label)
@@ -15,21 +18,42 @@ step_figure <- function(steps, axes) list(steps = steps, axes = axes)
 
 as_cloud <- function(wide) data.frame(label = rep(names(wide), each = nrow(wide)), value = unlist(wide))
 
+# An audit's `counts` list the targets, and then the reference.
+audited_groups <- function(result) {
+  groups <- result$counts$group
+  list(target = utils::head(groups, -1), reference = utils::tail(groups, 1))
+}
+
+# AUROCs by experiment, under Python's plain names for them. `groups` name the target and the reference.
+aurocs_figure <- function(experiments, aurocs, cloud, ..., groups = list()) {
+  labels <- call_python("plain_names", c(list(names = I(experiments)), groups))
+  cloud$label <- labels[match(cloud$label, experiments)]
+  dot_figure(labels, aurocs, "AUROC", ..., line = chance_auroc, cloud = stats::na.omit(cloud))
+}
+
 experiments_figure <- function(result) {
   table <- result$summary
-  dot_figure(table$experiment, table$auroc, "AUROC", table$low, table$high, line = 0.5,
-             cloud = stats::na.omit(as_cloud(result$scores[-1])))
+  repeats <- as_cloud(result$scores[intersect(table$experiment, names(result$scores))])
+  aurocs_figure(table$experiment, table$auroc, repeats, low = table$low, high = table$high,
+                groups = audited_groups(result))
 }
 
 # One model's AUROC in each target, and in the reference at that target's mix of strata.
 groups_figure <- function(result) {
   aurocs <- result$measures[result$measures$measure == "auroc", ]
   if (!nrow(aurocs)) abort("This audit did not run the shared model, so it has no figure.")
-  targets <- utils::head(result$counts$group, -1)
-  reference <- paste0(utils::tail(result$counts$group, 1), if (length(targets) > 1) paste(", beside", targets))
+  groups <- audited_groups(result)
+  targets <- groups$target
+  reference <- paste0(groups$reference, if (length(targets) > 1) paste(", beside", targets))
   both <- function(part) c(rbind(aurocs[[paste0("target_", part)]], aurocs[[paste0("reference_", part)]]))
   dot_figure(c(rbind(targets, reference)), both("estimate"), "AUROC", both("low"), both("high"),
-             marked = c(TRUE, FALSE), line = 0.5)
+             marked = c(TRUE, FALSE), line = chance_auroc)
+}
+
+discrepancy_figure <- function(features) {
+  top <- utils::head(features[order(-abs(features$t)), ], n_effects)
+  axis <- sprintf("t, target minus reference (filled: q < %g)", discovery_rate)
+  dot_figure(top$feature, top$t, axis, marked = top$q_value < discovery_rate)
 }
 
 result_figure <- function(result) {
@@ -38,15 +62,11 @@ result_figure <- function(result) {
     Comparison = comparison_figure(table),
     Audit = if (is.null(table[["target"]])) experiments_figure(result) else groups_figure(result),
     ScoreAudit = groups_figure(result),
-    AuditSummary = dot_figure(table$experiment, table$median, "AUROC", line = 0.5,
-                              cloud = as_cloud(result$aurocs[table$experiment])),
-    "Sweep audit" = dot_figure(table$experiment, table$median, "AUROC", line = 0.5,
-                               cloud = data.frame(label = result$table$experiment, value = result$table$auroc)),
+    AuditSummary = aurocs_figure(table$experiment, table$median, as_cloud(result$aurocs[table$experiment])),
+    "Sweep audit" = aurocs_figure(table$experiment, table$median,
+                                  data.frame(label = result$table$experiment, value = result$table$auroc)),
     "Sweep compare" = comparisons_figure(table, result$table),
-    Discrepancy = {
-      top <- utils::head(result$features[order(-abs(result$features$t)), ], 20)
-      dot_figure(top$feature, top$t, "t, target minus reference (filled: q < 0.05)", marked = top$q_value < 0.05)
-    },
+    Discrepancy = discrepancy_figure(result$features),
     abort("A sweep of fits has no figure.")
   )
 }

@@ -1,6 +1,7 @@
 # What each figure of a fit shows.
 
 n_effects <- 20
+n_curve_points <- 200
 max_ratio <- 1e4 # a forest plot's axis ends here
 
 fit_figure <- function(fit, which) {
@@ -23,7 +24,7 @@ survival_figure <- function(fit) {
   curves <- fit$risk_curves
   group <- sprintf("%s risk (%d)", curves$risk, curves$rows)
   steps <- split(data.frame(x = curves$time, y = curves$survival), factor(group, unique(group)))
-  step_figure(steps, c("Time", "Share without the event"))
+  step_figure(steps, c(x = "Time", y = "Share without the event"))
 }
 
 forest_figure <- function(fit) {
@@ -53,7 +54,7 @@ sources_figure <- function(fit) {
 }
 
 effects_figure <- function(fit) {
-  effect <- fit$coef * (fit$feature_range[2, ] - fit$feature_range[1, ])
+  effect <- fit$coef * drop(diff(fit$feature_range))
   if (is.matrix(effect)) {
     effect <- stats::setNames(c(effect), paste(colnames(effect)[col(effect)], rownames(effect), sep = ":"))
   }
@@ -67,16 +68,16 @@ cv_figure <- function(fit) {
                        low = path$loss - path$std_error, high = path$loss + path$std_error)
   upright <- function(lambda) data.frame(x = lambda, y = range(points$low, points$high))
   curves <- list(minimum = upright(fit$lambda_min), "one standard error" = upright(fit$lambda_1se))
-  xy_figure(points, curves, c("Penalty", "Held-out loss"), "x")
+  xy_figure(points, curves, c(x = "Penalty", y = "Held-out loss"), "x")
 }
 
 residual_figure <- function(fit) {
   values <- fit$residuals[!is.na(fit$residuals)]
   bins <- graphics::hist(values, breaks = 2 * sqrt(length(values)), plot = FALSE)
   points <- data.frame(x = bins$mids, y = bins$density, low = bins$density, high = bins$density)[bins$density > 0, ]
-  grid <- seq(min(values), max(values), length.out = 200)
+  grid <- seq(min(values), max(values), length.out = n_curve_points)
   curves <- list(normal = stats::dnorm(grid, mean(values), stats::sd(values)))
   if (!is.null(fit[["df"]])) curves$t <- stats::dt(grid / fit$scale, fit$df) / fit$scale
   curves <- lapply(curves, function(y) data.frame(x = grid, y = y)[y > min(points$y) / 3, ])
-  xy_figure(points, curves, c("Residual", "Density"), "y")
+  xy_figure(points, curves, c(x = "Residual", y = "Density"), "y")
 }

@@ -26,8 +26,9 @@ NULL
 coef.omicferry_linear <- function(object, ...) {
   refuse_others(...)
   object <- migrated(object)
-  if (object$family == "cox") return(object$coef)
-  (if (is.matrix(object$coef)) rbind else c)("(Intercept)" = object$intercept, object$coef)
+  if (object$censored) return(object$coef)
+  if (is.matrix(object$coef)) return(rbind("(Intercept)" = object$intercept, object$coef))
+  c("(Intercept)" = object$intercept, object$coef)
 }
 
 is_recommended <- function(fit) fit$kind %in% recommended_kinds
@@ -95,9 +96,9 @@ print.omicferry_fit <- function(x, digits = 3, ...) {
   fit <- migrated(x)
   cat(fit$kind, if (!is.null(fit$target)) paste("for", fit$target), "with", fit$n_features_in, "features\n")
   writeLines(as.character(fit$notes))
-  if (!is.null(fit$responses)) cat(length(fit$responses), " responses: ", toString(fit$responses, 70), "\n", sep = "")
+  if (!is.null(fit$responses)) cat(length(fit$responses), " responses: ", listing(fit$responses), "\n", sep = "")
   if (!is.null(fit$coef)) {
-    cat("Selected ", length(fit$selected_features), ": ", toString(fit$selected_features, 70), "\n", sep = "")
+    cat("Selected ", length(fit$selected_features), ": ", listing(fit$selected_features), "\n", sep = "")
   }
   if (!is.null(fit$df)) {
     cat(sprintf("Student-t errors: scale %.*g, %.*g degrees of freedom\n", digits, fit$scale, digits, fit$df))
@@ -115,8 +116,8 @@ tidy.omicferry_linear <- function(x, conf.int = FALSE, conf.level = 0.95, # noli
   x <- migrated(x)
   if (!conf.int && !missing(conf.level)) abort("`conf.level` needs `conf.int = TRUE`.")
   table <- if (conf.int) in_broom_terms(debiased(x, conf.level)) else coefficient_table(x)
-  ratios <- exponentiate & names(table) %in% c("estimate", "conf.low", "conf.high")
-  table[ratios] <- lapply(table[ratios], exp)
+  ratios <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
+  if (exponentiate) table[ratios] <- lapply(table[ratios], exp)
   table
 }
 
@@ -140,7 +141,7 @@ glance.omicferry_fit <- function(x, ...) {
   x <- migrated(x)
   tibble::as_tibble(Filter(Negate(is.null), list(
     method = x$kind, nobs = if (!is.null(x$y)) stats::nobs(x),
-    n_events = if (!is.null(x$y) && x$family == "cox") sum(x$y[x$prior_weights > 0, "status"]),
+    n_events = if (!is.null(x$y) && x$censored) sum(x$y[x$prior_weights > 0, "status"]),
     n_responses = if (!is.null(x$responses)) length(x$responses), n_features = x$n_features_in,
     n_selected = if (!is.null(x$coef)) length(x$selected_features), n_sources = length(x$sources),
     lambda = x$lambda, scale = x$scale, df = x$df, adaptation = x$adaptation

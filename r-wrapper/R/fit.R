@@ -20,7 +20,8 @@ fit_estimator <- function(estimator, ...) {
 
   if (estimator == "TransferRegressor") {
     arguments$family <- family_name(arguments$family)
-    estimator <- estimator_for(arguments$y, if ("family" %in% names(call)) arguments$family)
+    stated <- if ("family" %in% names(call)) arguments$family
+    estimator <- estimator_for(stated %||% implied_family(arguments$y))
     if (estimator != "TransferRegressor") arguments$family <- NULL
     if (estimator == "TransferSurvival") arguments$fit_intercept <- NULL # the baseline hazard stands for it
   }

@@ -5,17 +5,18 @@
 
 from_formula <- function(arguments, taken, na_action, missing_cells) {
   data <- arguments[["data"]]
-  if (length(arguments$x) != 3) abort("A formula needs a response.")
+  if (is.null(rlang::f_lhs(arguments$x))) abort("A formula needs a response.")
   if (!is.null(arguments[["y"]])) abort("A formula names the response, so give no `y`. Its table goes in `data`.")
   roles <- call_python("column_roles", list(names = I(as.character(setdiff(names(data), taken))),
                                             wanted = list("aside", "people")))
   if ("groups" %in% names(arguments)) arguments["groups"] <- list(arguments$groups %||% donors(data, roles$people))
-  aside <- setdiff(c(roles$aside, row_number_columns(data)), arguments[["allow"]])
+  aside <- setdiff(c(roles$aside, row_number_columns(data), other_responses(arguments$x, data, taken)),
+                   arguments[["allow"]])
   expanded <- expand_dot(arguments$x, data, taken, aside)
 
   refuse_specials(expanded$formula)
   if (missing_cells) {
-    for (name in intersect(all.vars(expanded$formula[[3]]), names(data))) {
+    for (name in intersect(all.vars(rlang::f_rhs(expanded$formula)), names(data))) {
       if (has_blank_cells(data[[name]])) data[[name]] <- without_blanks(data[[name]])
     }
   }
@@ -133,7 +134,7 @@ with_formula_settings <- function(arguments, terms, frame, feature_terms) {
     if (!"offset" %in% names(arguments)) abort("This function takes no offset.")
     arguments$offset <- offset
   }
-  if ("allow" %in% names(arguments)) arguments["allow"] <- list(c(arguments$allow, all.vars(arguments$x[[3]])))
+  if ("allow" %in% names(arguments)) arguments["allow"] <- list(c(arguments$allow, all.vars(rlang::f_rhs(arguments$x))))
   if (!is.null(names(arguments[["penalty_factor"]]))) {
     arguments$penalty_factor <- penalties_by_feature(arguments$penalty_factor, feature_terms)
   }
@@ -173,7 +174,7 @@ with_missing_cells <- function(data, design) {
 # The features of new rows, and the sum of the formula's offsets there.
 design_rows <- function(design, data) {
   absent <- setdiff(design$columns, names(data))
-  if (length(absent)) abort("`newdata` lacks variables of the model: ", toString(absent, 80), ".")
+  if (length(absent)) abort("`newdata` lacks variables of the model: ", listing(absent), ".")
   terms <- stats::delete.response(design$terms)
   data <- with_missing_cells(data, design)
   frame <- stats::model.frame(terms, data, na.action = stats::na.pass, xlev = design$levels)

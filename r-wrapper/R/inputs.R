@@ -26,7 +26,7 @@ table_matrix <- function(table) {
 check_numbers <- function(columns) {
   other <- names(columns)[!vapply(columns, is_number, NA)]
   if (length(other)) {
-    abort("`x` has columns that are not numbers: ", toString(other, 80), ". Leave them out, or use a formula.")
+    abort("`x` has columns that are not numbers: ", listing(other), ". Leave them out, or use a formula.")
   }
 }
 

@@ -12,10 +12,17 @@ migrated <- function(object) {
   structure(object, format = format)
 }
 
+# The family of each kind of fit that had no `family` argument.
+format_1_families <- c(
+  PNLR = "gaussian", TransPNLR = "gaussian", PtLR = "t", TransPtLR = "t",
+  TransferClassifier = "binomial", DNNClassifier = "binomial", DeepTransferClassifier = "binomial"
+)
+
 # Format 1 recorded no call, model frame, row weights or `offset` argument. Its results need no change.
 from_format_1 <- function(object) {
   if (!inherits(object, "omicferry_fit")) return(object)
-  object$family <- object[["family"]] %||% kind_families[[object$kind]]
+  object$family <- object[["family"]] %||% format_1_families[[object$kind]]
+  object[c("censored", "heavy_tailed")] <- list(FALSE, !is.null(object[["df"]]))
   if (!is.null(object[["in_target"]])) {
     object[c("rows", "n_rows")] <- list(which(object$in_target), length(object$in_target))
   }

@@ -21,6 +21,14 @@ generics::augment
 
 `%||%` <- function(value, otherwise) if (is.null(value)) otherwise else value
 
+# Names for a message, cut to a line or to a paragraph.
+line_width <- 80
+paragraph_width <- 200
+listing <- function(names, width = line_width) toString(names, width)
+
+# Drawn from R's stream, so that set.seed() works.
+new_seed <- function() sample.int(.Machine$integer.max, 1)
+
 abort <- function(..., kind = "InputError") {
   stop(errorCondition(paste0(...), class = c(paste0("omicferry_", kind), "omicferry_error")))
 }

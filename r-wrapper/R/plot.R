@@ -38,7 +38,12 @@ autoplot.omicferry_result <- function(object, ...) { # nolint: object_name_linte
   draw_ggplot(result_figure(migrated(object)))
 }
 
-colours <- c("#0072B2", "#D55E00", "#009E73") # Okabe and Ito's, safe for colour-blind readers
+# Okabe and Ito's colours, which are safe for colour-blind readers.
+blue <- "#0072B2"
+orange <- "#D55E00"
+green <- "#009E73"
+curve_colours <- c(orange, green)
+label_gap <- 0.4 # inches
 
 draw_base <- function(figure, ...) {
   if (!is.null(figure[["points"]])) return(draw_base_curves(figure, ...))
@@ -47,38 +52,40 @@ draw_base <- function(figure, ...) {
   if (!is.null(figure[["steps"]])) return(draw_base_steps(figure, ...))
   rows <- figure$rows
   place <- as.integer(rows$label)
-  old <- graphics::par(mai = replace(graphics::par("mai"), 2, 0.4 + max(graphics::strwidth(rows$label, "inches"))))
+  margins <- stats::setNames(graphics::par("mai"), c("bottom", "left", "top", "right"))
+  margins[["left"]] <- label_gap + max(graphics::strwidth(rows$label, "inches"))
+  old <- graphics::par(mai = margins)
   on.exit(graphics::par(old))
-  limits <- range(unlist(rows[2:4]), figure$line, figure$cloud$value, na.rm = TRUE)
+  limits <- range(unlist(rows[c("value", "low", "high")]), figure$line, figure$cloud$value, na.rm = TRUE)
   plot(limits, c(0.5, nrow(rows) + 0.5), type = "n", yaxt = "n", xlab = figure$axis, ylab = "", bty = "l",
        log = if (isTRUE(figure[["log"]])) "x" else "", ...)
   graphics::axis(2, place, rows$label, las = 1, tick = FALSE)
   graphics::abline(v = figure$line, col = "grey")
   graphics::points(figure$cloud$value, match(figure$cloud$label, levels(rows$label)), pch = "|", col = "grey")
-  graphics::segments(rows$low, place, rows$high, col = colours[1])
-  graphics::points(rows$value, place, pch = 21, col = colours[1], bg = ifelse(rows$marked, colours[1], "white"))
+  graphics::segments(rows$low, place, rows$high, col = blue)
+  graphics::points(rows$value, place, pch = 21, col = blue, bg = ifelse(rows$marked, blue, "white"))
 }
 
 draw_base_curves <- function(figure, ...) {
   points <- figure$points
   plot(points$x, points$y, ylim = range(points$low, points$high, lapply(figure$curves, `[[`, "y")), log = figure$log,
-       pch = 19, col = colours[1], xlab = figure$axes[1], ylab = figure$axes[2], bty = "l", ...)
-  graphics::segments(points$x, points$low, y1 = points$high, col = colours[1])
+       pch = 19, col = blue, xlab = figure$axes[["x"]], ylab = figure$axes[["y"]], bty = "l", ...)
+  graphics::segments(points$x, points$low, y1 = points$high, col = blue)
   styles <- seq_along(figure$curves)
-  for (k in styles) graphics::lines(figure$curves[[k]], col = colours[k + 1], lty = k)
-  legend_above(names(figure$curves), colours[styles + 1])
+  for (k in styles) graphics::lines(figure$curves[[k]], col = curve_colours[k], lty = k)
+  legend_above(names(figure$curves), curve_colours[styles])
 }
 
 draw_base_steps <- function(figure, ...) {
   end <- max(unlist(lapply(figure$steps, `[[`, "x")))
-  plot(c(0, end), c(0, 1), type = "n", xlab = figure$axes[1], ylab = figure$axes[2], bty = "l", ...)
+  plot(c(0, end), c(0, 1), type = "n", xlab = figure$axes[["x"]], ylab = figure$axes[["y"]], bty = "l", ...)
   hues <- step_colours(figure)
   for (k in seq_along(hues)) graphics::lines(figure$steps[[k]], type = "s", col = hues[k], lty = k, lwd = 2)
   legend_above(names(figure$steps), hues)
 }
 
 # From blue for the first curve to orange for the last.
-step_colours <- function(figure) colours[c(1, if (length(figure$steps) > 2) 3, 2)]
+step_colours <- function(figure) c(blue, if (length(figure$steps) > 2) green, orange)
 
 legend_above <- function(labels, hues) {
   graphics::legend("bottomleft", labels, col = hues, lty = seq_along(labels), bty = "n", inset = c(0, 1), horiz = TRUE,
@@ -94,7 +101,7 @@ draw_ggplot_steps <- function(figure) {
     ggplot2::geom_step(),
     ggplot2::scale_colour_manual(values = step_colours(figure)),
     ggplot2::coord_cartesian(ylim = c(0, 1)),
-    ggplot2::labs(x = figure$axes[1], y = figure$axes[2], colour = NULL, linetype = NULL),
+    ggplot2::labs(x = figure$axes[["x"]], y = figure$axes[["y"]], colour = NULL, linetype = NULL),
     ggplot2::theme_classic()
   )
 }
@@ -104,19 +111,19 @@ draw_ggplot <- function(figure) {
   if (is.null(figure[["rows"]])) {
     curves <- do.call(rbind, Map(cbind, figure$curves, curve = names(figure$curves)))
     layers <- list(
-      ggplot2::geom_pointrange(mapping(ymin = "low", ymax = "high"), colour = colours[1], size = 0.2),
+      ggplot2::geom_pointrange(mapping(ymin = "low", ymax = "high"), colour = blue, size = 0.2),
       ggplot2::geom_line(mapping(colour = "curve", linetype = "curve"), curves),
-      ggplot2::scale_colour_manual(values = colours[-1]),
+      ggplot2::scale_colour_manual(values = curve_colours),
       if (figure$log == "x") ggplot2::scale_x_log10() else ggplot2::scale_y_log10(),
-      ggplot2::labs(x = figure$axes[1], y = figure$axes[2], colour = NULL, linetype = NULL)
+      ggplot2::labs(x = figure$axes[["x"]], y = figure$axes[["y"]], colour = NULL, linetype = NULL)
     )
     return(ggplot2::ggplot(figure$points, mapping(x = "x", y = "y")) + layers + ggplot2::theme_classic())
   }
   layers <- list(
     ggplot2::geom_vline(xintercept = figure$line, colour = "grey"),
     if (!is.null(figure$cloud)) ggplot2::geom_point(data = figure$cloud, shape = "|", size = 3, colour = "grey"),
-    ggplot2::geom_pointrange(mapping(xmin = "low", xmax = "high", fill = "marked"), shape = 21, colour = colours[1]),
-    ggplot2::scale_fill_manual(values = c("TRUE" = colours[1], "FALSE" = "white"), guide = "none"),
+    ggplot2::geom_pointrange(mapping(xmin = "low", xmax = "high", fill = "marked"), shape = 21, colour = blue),
+    ggplot2::scale_fill_manual(values = c("TRUE" = blue, "FALSE" = "white"), guide = "none"),
     if (isTRUE(figure[["log"]])) ggplot2::scale_x_log10(),
     ggplot2::scale_y_discrete(limits = levels(figure$rows$label)),
     ggplot2::labs(x = figure$axis, y = NULL)

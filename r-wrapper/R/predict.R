@@ -42,7 +42,7 @@ predict.omicferry_fit <- function(object, newdata = NULL, type = NULL, offset = 
 }
 
 prediction_type <- function(fit, type) {
-  if (fit$family == "cox") {
+  if (fit$censored) {
     type <- match.arg(type, c("lp", "link", "risk", "response", "survival"))
     return(switch(type, lp = "link", response = "risk", type))
   }
@@ -60,7 +60,8 @@ predictions <- function(fit, newdata, type, offset, times = NULL) {
 }
 
 likeliest_classes <- function(probability, classes) {
-  classes[if (is.matrix(probability)) max.col(probability, "first") else as.integer(ifelse(probability > 0.5, 2, 1))]
+  if (!is.matrix(probability)) probability <- cbind(1 - probability, probability)
+  classes[max.col(probability, "first")]
 }
 
 prediction_intervals <- function(fit, newdata, type, offset, interval, level) {
@@ -82,7 +83,8 @@ predict_training <- function(fit, scale, offset) {
 }
 
 link_of <- function(fit, fitted) {
-  switch(fit$family, cox = fitted, multinomial = log(fitted) - rowMeans(log(fitted)), glm_family(fit)$linkfun(fitted))
+  if (fit$censored) return(fitted)
+  if (has_many_classes(fit)) log(fitted) - rowMeans(log(fitted)) else glm_family(fit)$linkfun(fitted)
 }
 
 predict_new <- function(fit, newdata, scale, offset) {
@@ -140,9 +142,7 @@ new_features <- function(fit, newdata) {
 }
 
 # R's own description of the fit's link and variance. Those of t errors are the Gaussian's.
-glm_family <- function(fit) {
-  switch(fit$family, t = , gaussian = stats::gaussian(), binomial = stats::binomial(), poisson = stats::poisson())
-}
+glm_family <- function(fit) if (fit$heavy_tailed) stats::gaussian() else getExportedValue("stats", fit$family)()
 
 #' @rdname predict.omicferry_fit
 #' @export
@@ -156,13 +156,15 @@ fitted.omicferry_fit <- function(object, ...) {
 residuals.omicferry_fit <- function(object, type = NULL, ...) {
   refuse_others(...)
   object <- migrated(object)
-  of_family <- switch(object$family, cox = survival_residuals, multinomial = class_residuals, glm_residuals)
+  of_family <- glm_residuals
+  if (object$censored) of_family <- survival_residuals
+  if (has_many_classes(object)) of_family <- class_residuals
   stats::naresid(object$na.action, of_family(object, type))
 }
 
 glm_residuals <- function(fit, type) {
   type <- match.arg(type, c("response", "working", "pearson", "deviance"))
-  if (fit$family == "t" && type %in% c("pearson", "deviance")) abort("t errors have no ", type, " residuals.")
+  if (fit$heavy_tailed && type %in% c("pearson", "deviance")) abort("t errors have no ", type, " residuals.")
   family <- glm_family(fit)
   mean <- recorded(fit, "fitted")
   error <- fit$y - mean
@@ -179,7 +181,8 @@ glm_residuals <- function(fit, type) {
 class_residuals <- function(fit, type) {
   if (!identical(type %||% "response", "response")) abort("More than two classes have only \"response\" residuals.")
   probability <- recorded(fit, "fitted")
-  (col(probability) - 1 == fit$y) - probability
+  is_observed <- outer(fit$y, class_codes(fit$classes, fit$classes), "==")
+  replace(-probability, is_observed, 1 - probability[is_observed])
 }
 
 #' @rdname predict.omicferry_fit

@@ -1,6 +1,8 @@
 # The response of a fit: numbers, classes, follow-up or a panel, and the estimator that each calls for.
 
-family_estimators <- c(binomial = "TransferClassifier", multinomial = "TransferClassifier", cox = "TransferSurvival")
+family_estimators <- c(binomial = "TransferClassifier", multinomial = "TransferClassifier", cox = "TransferSurvival",
+                       survival = "TransferSurvival")
+classifier_kinds <- c("TransferClassifier", "DNNClassifier", "DeepTransferClassifier")
 
 family_notes <- c(
   t = "Family: t (linear regression that resists outliers).",
@@ -18,10 +20,13 @@ model_notes <- function(fit) {
     if (is_recommended(fit)) "Selected features are strong or unpenalised. The others keep small coefficients.")
 }
 
-# What transfer_regression() runs. `family` is NULL unless the user named one.
-estimator_for <- function(y, family) {
-  if (is.null(family) && inherits(y, "Surv")) family <- "cox"
-  if (is.null(family) && holds_classes(y)) family <- "binomial"
+# The family that only R can see: that of a Surv object or of labels.
+implied_family <- function(y) {
+  if (inherits(y, "Surv")) return("cox")
+  if (holds_classes(y)) "binomial"
+}
+
+estimator_for <- function(family) {
   if (isTRUE(family %in% names(family_estimators))) family_estimators[[family]] else "TransferRegressor"
 }
 
@@ -29,7 +34,9 @@ estimator_for <- function(y, family) {
 holds_classes <- function(y) {
   y <- single_column(y)
   if (!is_labels(y)) return(FALSE)
-  is.factor(y) || isTRUE(mean(is.na(suppressWarnings(as.double(y[!is.na(y)])))) > 0.5)
+  if (is.factor(y)) return(TRUE)
+  is_text <- is.na(suppressWarnings(as.double(y[!is.na(y)])))
+  sum(is_text) > sum(!is_text)
 }
 
 single_column <- function(y) {
@@ -45,7 +52,7 @@ read_response <- function(y, estimator) {
   }
   y <- single_column(y)
   if (!is.null(dim(y))) return(list(y = if (estimator == "TransferRegressor" && is_panel(y)) panel_matrix(y) else y))
-  if (grepl("Classifier", estimator)) {
+  if (estimator %in% classifier_kinds) {
     classes <- classes_of(y)
     if (!is_labels(y)) return(list(y = y, classes = classes))
     if (length(classes) > 2 && any(is_blank(classes))) {
@@ -54,7 +61,7 @@ read_response <- function(y, estimator) {
     return(list(y = class_codes(y, classes), classes = classes, coded = classes))
   }
   if (is.factor(y)) {
-    abort("The response is a factor, with levels ", toString(levels(y), 80), ". For classes use transfer_classifier().")
+    abort("The response is a factor, with levels ", listing(levels(y)), ". For classes use transfer_classifier().")
   }
   list(y = y)
 }

@@ -89,7 +89,7 @@ folds_among <- function(cv, rows) {
 }
 
 lost_rows_note <- function(lost, n_asked) {
-  counts <- function(found) toString(sprintf("%s (%d)", names(found), found), 200)
+  counts <- function(found) listing(sprintf("%s (%d)", names(found), found), paragraph_width)
   by_column <- vapply(lost, function(column) sum(!stats::complete.cases(column)), 0L)
   names(by_column) <- sub("^\\((.*)\\)$", "\\1", names(by_column))
   domain <- lost[[frame_name("domain")]]

@@ -5,7 +5,8 @@ current_format <- 2L
 
 # What describes a model. Python sends each under the same name, or under that in `python_fields`.
 model_fields <- c(
-  "kind", "family", "target", "features", "n_features_in", "has_names", "feature_range", "levels", "classes",
+  "family", "censored", "heavy_tailed", # the family's name, and what sets it apart
+  "kind", "target", "features", "n_features_in", "has_names", "feature_range", "levels", "classes",
   "intercept", "coef", "selected_features", "unused_features", "scale", "df", "residuals", "weights",
   "lambda", "lambdas", "lambda_min", "lambda_1se", "coef_path", "cv_results", "n_iter",
   "sources", "source_report", "loss_change", "loss_change_error", "member_weights", "adaptation",
@@ -57,11 +58,6 @@ result_schemas <- list(
   )
 )
 
-# The family of each kind of fit that has no `family` argument.
-kind_families <- c(
-  PNLR = "gaussian", TransPNLR = "gaussian", PtLR = "t", TransPtLR = "t", TransferSurvival = "cox",
-  TransferClassifier = "binomial", DNNClassifier = "binomial", DeepTransferClassifier = "binomial"
-)
 recommended_kinds <- c("TransferRegressor", "TransferClassifier", "TransferSurvival")
 
 new_object <- function(values, fields, class) {
@@ -82,7 +78,6 @@ as_result <- function(value) {
 as_fit <- function(sent, known = list()) {
   sent[names(known)] <- known
   sent[names(python_fields)] <- sent[python_fields]
-  sent$family <- sent[["family"]] %||% if (length(sent[["classes"]]) > 2) "multinomial" else kind_families[[sent$kind]]
   if (is.character(sent[["classes"]]) && !length(known)) sent$classes <- factor(sent$classes, sent$classes)
   sent$notes <- c(model_notes(sent), sent[["notes"]])
   if (!is.null(sent[["cv_results"]])) names(sent$cv_results)[names(sent$cv_results) == "alpha"] <- "lambda"

@@ -1,3 +1,5 @@
+draws_per_gene <- 100 # of a `fold_change` function, which cannot cross to Python
+
 with_r_names <- function(data) {
   renamed <- r_names[names(data)]
   stats::setNames(data, ifelse(is.na(renamed), names(data), renamed))
@@ -67,6 +69,6 @@ estimate_cohort <- function(x = NULL, y = NULL, domain = NULL, target = NULL, re
 #' @export
 simulate_counts <- function(n_genes = 200, n_samples = 100, pi0 = 0.9, mean = 0.1, dispersion = 1.242,
                             fold_change = 1.5, up = 0.5, replace = TRUE, seed = NULL) {
-  if (is.function(fold_change)) fold_change <- fold_change(100 * n_genes)
+  if (is.function(fold_change)) fold_change <- fold_change(draws_per_gene * n_genes)
   forward("simulate.counts")
 }

@@ -35,7 +35,7 @@ concordance.omicferry_fit <- function(object, newdata = NULL, y = NULL, # nolint
                                       weights = NULL, offset = NULL, ...) {
   refuse_others(...)
   object <- migrated(object)
-  if (object$family != "cox") abort("Concordance is for fits of transfer_survival().")
+  if (!object$censored) abort("Concordance is for fits of transfer_survival().")
   frame <- environment()
   given <- lapply(c(y = "y", weights = "weights", offset = "offset"), function(name) {
     row_argument(name, frame, if (is.list(newdata)) newdata)$value
@@ -65,7 +65,8 @@ new_risks <- function(fit, newdata, given) {
 
 as_surv <- function(y) {
   follow_up <- call_python("follow_up", list(y = read_response(y, "TransferSurvival")$y))
-  survival::Surv(follow_up[, 1], follow_up[, 2])
+  colnames(follow_up) <- c("time", "status")
+  survival::Surv(follow_up[, "time"], follow_up[, "status"])
 }
 
 survival_curves <- function(fit, newdata, offset, times) {

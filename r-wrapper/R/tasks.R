@@ -57,7 +57,7 @@ assemble_tasks <- function(table, domain = "ancestry", targets = "AA", reference
 #' @export
 sweep_tasks <- function(data, ..., out = NULL, samples = NULL, seed = NULL, n_jobs = NULL, scheduler = NULL,
                         overwrite = FALSE, progress = NULL) {
-  if (is.null(out)) seed <- seed %||% sample.int(.Machine$integer.max, 1)
+  if (is.null(out)) seed <- seed %||% new_seed()
   as_result(call_python("sweep", list(
     data = data_sources(data), ..., out = out, samples = data_sources(samples), random_state = seed, n_jobs = n_jobs,
     scheduler = scheduler, overwrite = overwrite, progress = progress

@@ -1,12 +1,14 @@
 # Values as they cross to and from Python: nested lists of text and arrays of doubles.
 # Each node is a list that starts with its kind. The other half is omicferry/rbridge/wire.py.
 
+bytes_per_double <- 8
+
 doubles <- function(x) if (is.double(x) && is.array(x)) unclass(x) else array(as.double(x), dim(x) %||% length(x))
 
 # One value becomes a Python scalar, unless it is marked with I().
 to_python <- function(x) {
   if (is.null(x)) return(list("null"))
-  if (is.raw(x)) return(list("archive", doubles(readBin(x, "double", length(x) / 8))))
+  if (is.raw(x)) return(list("archive", doubles(readBin(x, "double", length(x) / bytes_per_double))))
   if (inherits(x, "labelled_features")) return(labelled_node(x))
   if (is.data.frame(x)) return(list("table", vector_node(names(x)), c("list", unname(lapply(x, vector_node)))))
   if (is.list(x)) {

@@ -68,8 +68,8 @@ discrepancy(
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
-is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, and clinical outcomes
-such as \code{OS_time}; add one by name to use it.
+is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, clinical outcomes
+such as \code{OS_time}, and a leading or trailing block named like the response; add one by name to use it.
 A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
 
 \item{y}{Labels of two classes. The audits also take follow-up: a \code{Surv} object, or columns of time and event. Rows
@@ -112,7 +112,7 @@ missing features are imputed from the training rows.}
 cancer or a site, if the groups' mixes of it differ. \code{"none"} pools all rows.}
 
 \item{years, time_unit}{With follow-up, a patient is positive if event-free for \code{years}. Times are in \code{"days"},
-\code{"months"} or \code{"years"}: by default as their column's name says, or in days.}
+\code{"months"} or \code{"years"}: by default as their column's name says, as in \code{Surv(OS_MONTHS, dead)}, or in days.}
 
 \item{censoring}{\code{"weight"} each group's other patients to stand for those censored sooner, or \code{"drop"} those, as
 the paper does.}

@@ -31,8 +31,8 @@ compare_methods(
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
-is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, and clinical outcomes
-such as \code{OS_time}; add one by name to use it.
+is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, clinical outcomes
+such as \code{OS_time}, and a leading or trailing block named like the response; add one by name to use it.
 A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
 
 \item{y}{Numbers, classes, or a \code{Surv} object.}
@@ -70,8 +70,8 @@ default all. The reference is always run: \code{"pnlr"} if the response is conti
 \item{na.action}{As in \code{\link[stats:glm]{stats::glm()}}. By default rows with no outcome or cohort are counted and left out, and
 missing features are imputed from the training rows.}
 
-\item{family}{\code{"t"}, \code{"gaussian"}, \code{"poisson"}, \code{"binomial"}, \code{"multinomial"} or \code{"cox"}. By default factors, text
-and 0/1 are classes, a \code{Surv} object is survival, and other numbers are continuous.}
+\item{family}{\code{"t"}, \code{"gaussian"}, \code{"poisson"}, \code{"binomial"}, \code{"multinomial"}, or \code{"cox"} (also \code{"survival"}). By
+default factors, text and 0/1 are classes, a \code{Surv} object is survival, and other numbers are continuous.}
 
 \item{weights}{Row weights. Whole numbers count as repeated rows.}
 

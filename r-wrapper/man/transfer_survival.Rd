@@ -40,8 +40,8 @@ transfer_survival(
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
-is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, and clinical outcomes
-such as \code{OS_time}; add one by name to use it.
+is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, clinical outcomes
+such as \code{OS_time}, and a leading or trailing block named like the response; add one by name to use it.
 A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
 
 \item{y}{A right-censored \code{Surv} object, or two columns of time and event. A formula has \code{Surv(time, event)} on its

@@ -23,6 +23,7 @@ test_that("a comparison takes survival, weights, a free factor and a lender", {
   result <- compare(formula, rows[own, ], weights = weight, penalty_factor = c(stage = 0),
                     external = list(others = survival::coxph(formula, rows[!own, ])))
   expect_identical(result$sources$source, "others")
+  expect_identical(compare(formula, rows[own, ], family = "survival", external = list(a = c(g4 = 1)))$family, "cox")
   theirs <- survival::concordance(survival::Surv(observed, event) ~ transfer, result$predictions, reverse = TRUE,
                                   weights = rows$weight[own])
   expect_equal(result$summary$concordance[3], theirs$concordance)

@@ -65,3 +65,12 @@ test_that("what cannot lend is refused by name", {
   expect_error(borrow(y, c(other = 1)), "shares no feature")
   expect_error(borrow(y, c(g2 = NA, g3 = 1)), "missing")
 })
+
+test_that("a lender whose factor has another reference level is refused", {
+  cars <- transform(mtcars, cyl = factor(cyl))
+  borrow_from <- function(lent) transfer_regression(mpg ~ cyl + wt, cars, external = list(other = lent), seed = 1)
+  expect_s3_class(borrow_from(lm(mpg ~ cyl + wt, cars)), "omicferry_fit")
+  releveled <- transform(cars, cyl = relevel(cyl, "8"))
+  expect_error(borrow_from(lm(mpg ~ cyl + wt, releveled)), "`cyl` against the level \"8\"")
+  expect_error(borrow_from(transfer_regression(mpg ~ cyl + wt, releveled, seed = 1)), "same reference")
+})

@@ -156,3 +156,10 @@ test_that("a dot leaves out the columns that the command line does", {
   expect_identical(suppressMessages(pnlr(mpg ~ . + batch, table))$features, c("wt", "batchb", "hp"))
   expect_error(pnlr(mpg ~ ., cbind(cars, wt = 1)), "two columns named `wt`")
 })
+
+test_that("a dot leaves out other outcomes of the response's kind, unless they are added", {
+  rows <- data.frame(IC50_a = d$y, IC50_b = d$y + sin(seq_along(d$y)), d$x[, paste0("g", 4:9)])
+  expect_message(fit <- pnlr(IC50_a ~ ., rows, seed = 1), "outcomes: IC50_b")
+  expect_identical(fit$features, paste0("g", 4:9))
+  expect_true("IC50_b" %in% pnlr(IC50_a ~ . + IC50_b, rows, seed = 1)$features)
+})

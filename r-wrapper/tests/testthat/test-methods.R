@@ -65,3 +65,10 @@ test_that("folds count from 1 and can be passed on", {
   foldid <- rep(1:3, each = 20)[order(unlist(lapply(folds, `[[`, "test")))]
   expect_equal(pnlr(d$x[1:60, ], d$y[1:60], cv = folds)$lambda, pnlr(d$x[1:60, ], d$y[1:60], foldid = foldid)$lambda)
 })
+
+test_that("the core says what sets a fit's family apart", {
+  traits <- function(fit) unclass(fit)[c("family", "censored", "heavy_tailed")]
+  expect_identical(traits(ptlr(d$x, d$y, seed = 1)), list(family = "t", censored = FALSE, heavy_tailed = TRUE))
+  survival <- transfer_regression(d$x, cbind(exp(-d$y), seq_along(d$y) %% 2), family = "survival", seed = 1)
+  expect_identical(traits(survival), list(family = "cox", censored = TRUE, heavy_tailed = FALSE))
+})

@@ -8,6 +8,10 @@ for (name in names(stored)) {
     if (case$object$kind %in% recommended_kinds) { # their summaries have gained a column
       case$seen$summary$q_value <- p.adjust(case$seen$summary$p_value, "BH")
     }
+    if (case$object$kind == "Audit") { # its figure has plain names for the experiments
+      plain <- call_python("plain_names", list(names = levels(case$seen$figure$label), target = "AA", reference = "EA"))
+      levels(case$seen$figure$label) <- plain
+    }
     expect_equal(seen, case$seen, tolerance = 1e-9)
     withr::local_pdf(NULL)
     expect_identical(plot(case$object), case$object)
