@@ -14,17 +14,23 @@ def _paired(true_coef: Any, coef: Any) -> tuple[np.ndarray, np.ndarray]:
     return true_coef, coef
 
 
+def _share_not_zero(values: np.ndarray) -> float:
+    return float(np.mean(values != 0)) if len(values) else float("nan")
+
+
 def estimation_error(true_coef: Any, coef: Any) -> float:
     """The squared l2 distance between true and estimated coefficients."""
-    return float(np.sum(np.subtract(*_paired(true_coef, coef)) ** 2))
+    true_coef, coef = _paired(true_coef, coef)
+    return float(np.sum((true_coef - coef) ** 2))
 
 
 def precision(true_coef: Any, coef: Any) -> float:
     """The share of selected features that are truly non-zero; NaN if none is selected."""
     true_coef, coef = _paired(true_coef, coef)
-    return float(np.mean(true_coef[coef != 0] != 0)) if coef.any() else float("nan")
+    return _share_not_zero(true_coef[coef != 0])
 
 
 def recall(true_coef: Any, coef: Any) -> float:
     """The share of truly non-zero features that are selected; NaN if there is none."""
-    return precision(*_paired(true_coef, coef)[::-1])
+    true_coef, coef = _paired(true_coef, coef)
+    return _share_not_zero(coef[true_coef != 0])

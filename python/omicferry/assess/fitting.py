@@ -122,7 +122,7 @@ def _without_narrow_sources(study: Study, target: Any) -> Study:
     if not (narrow := ~in_target & (missing.sum(axis=1) > MAX_MISSING * missing.shape[1])).any():
         return study
     warn(
-        f"Only the transfer method can use the {counted(narrow.sum(), 'row')} that lack over 20% of the "
+        f"Only the transfer method can use the {counted(narrow.sum(), 'row')} that lack over {MAX_MISSING:.0%} of the "
         f"target's features{by_cohort(study.domain[narrow])}."
     )
     return study.subset(~narrow)

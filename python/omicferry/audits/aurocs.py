@@ -41,7 +41,9 @@ def score_experiment(match: Match, name: str, scores: Floats) -> Scored:
         )
         if not (match.has_both_classes(group) and match.has_both_classes("reference")):
             note = "a group has one class only" if n_rows else "no stratum has both classes of both groups"
-    tested_share = {SHARED: n_rows / match.patients.known.sum(), SOURCE_ONLY: 0}.get(model, 1)
+    tested_share = 0.0 if model == SOURCE_ONLY else 1.0  # of the model's training rows
+    if model == SHARED:
+        tested_share = n_rows / match.patients.known.sum()
     return Scored(aurocs, aurocs.interval.widened(np.sqrt(1 + tested_share)).clipped(0, 1), n_rows, note)
 
 

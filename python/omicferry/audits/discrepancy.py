@@ -16,6 +16,7 @@ from omicferry.data.censoring import is_follow_up
 
 SIGNIFICANCE = 0.05
 N_STRONGEST = 10
+MIN_ROWS = 2
 N_SUBSETS = 39  # so that a correlation below all of theirs has p = 0.025
 
 
@@ -136,9 +137,10 @@ def discrepancy(
 
 def _measure(patients: Patients, target: Any, n_permutations: int, rng: np.random.Generator) -> Discrepancy:
     patients = patients.subset(~pd.Series(patients.study.donors).duplicated().to_numpy())
-    study, stratum = patients.study.imputed(), patients.stratum
+    stratum = patients.stratum
+    study = patients.label_columns.as_indicators(patients.study, np.arange(len(stratum))).imputed()
     in_target, notes = study.in_cohort(target), list(study.notes)
-    if min(in_target.sum(), (~in_target).sum()) < 2:
+    if min(in_target.sum(), (~in_target).sum()) < MIN_ROWS:
         raise InputError("Each group needs at least two usable rows.")
     Z = differences.standardised(differences.centred_within(study.X, stratum))
     t, p_values = differences.permutation_t_tests(Z, in_target, n_permutations, rng, stratum)

@@ -15,6 +15,7 @@ from omicferry.linear.recommended.classifier import TransferClassifier
 PAPER_METHODS = ("fine_tune", "autoencoder", "ccsa")
 OPTIMISTIC = "best_of_three"
 SHARED, SOURCE_ONLY = "mixture", "source_only"
+LINEAR = LogisticRegression(C=0.01, max_iter=1000)
 TARGET_BATCH_SIZE = 4
 SAME_PRETRAINING = (("autoencoder",), (SOURCE_ONLY, "fine_tune", "transfer"))  # of networks, in every fold
 # The partitions for networks that are no part of the verdict. More would change little beside their intervals.
@@ -41,7 +42,7 @@ def build_models(estimator: Any) -> dict[str, Any]:
     if isinstance(estimator, str):
         if estimator not in ("network", "linear"):
             raise not_found("`estimator`", estimator, ("network", "linear"))
-        estimator = DNNClassifier() if estimator == "network" else LogisticRegression(C=0.01, max_iter=1000)
+        estimator = DNNClassifier() if estimator == "network" else clone(LINEAR)
     if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
         raise InputError("`estimator` must be 'network', 'linear' or a scikit-learn classifier.")
     models = dict.fromkeys((SHARED, "reference", "target", SOURCE_ONLY), estimator)
@@ -67,8 +68,8 @@ def choose_experiments(asked: Any, models: dict[str, Any]) -> list[str]:
     wanted = set(np.atleast_1d(asked).tolist())
     if OPTIMISTIC in wanted:
         wanted |= set(PAPER_METHODS)
-    for name in sorted(wanted - {*possible, OPTIMISTIC}):
-        raise not_found("For this estimator, the experiment", name, possible)
+    if unknown := wanted - {*possible, OPTIMISTIC}:
+        raise not_found("For this estimator, the experiment", min(unknown), possible)
     if not wanted:
         raise InputError("`experiments` must name at least one experiment.")
     return [name for name in (*possible, OPTIMISTIC) if name in wanted]

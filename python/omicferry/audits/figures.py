@@ -16,6 +16,10 @@ COLORS = {
     "mixture2": ORANGE,
     "independent2": ORANGE,
 }
+REPEAT_WHISKERS, TASK_WHISKERS = (10, 90), (0, 100)  # percentiles
+THIN_LINE = 0.8
+# In rows' heights:
+BAND_HEIGHT, JITTER, DODGE = 0.8, 0.2, 0.12
 
 
 def _literal(label: Any) -> str:
@@ -23,9 +27,14 @@ def _literal(label: Any) -> str:
     return str(label).replace("$", r"\$")
 
 
-def _boxes(aurocs: pd.DataFrame, labels: list[str], whiskers: tuple[int, int], ax: Any) -> Any:
+def _auroc_rows(ax: Any, labels: list[Any]) -> Any:
     ax = labelled_rows(ax, labels)
-    ax.axvline(CHANCE, color=GREY, linewidth=0.8)
+    ax.axvline(CHANCE, color=GREY, linewidth=THIN_LINE)
+    return ax
+
+
+def _boxes(aurocs: pd.DataFrame, labels: list[str], whiskers: tuple[int, int], ax: Any) -> Any:
+    ax = _auroc_rows(ax, labels)
     for place, name in enumerate(aurocs):
         color = COLORS.get(name, GREEN)
         ax.boxplot(
@@ -54,9 +63,15 @@ def audit(result: Any, ax: Any = None) -> Any:
     if others:
         return groups(result, ax)
     summary = result.summary
-    ax = _boxes(result.scores, plain_names(result.scores, target, result.reference), (10, 90), ax)
+    ax = _boxes(result.scores, plain_names(result.scores, target, result.reference), REPEAT_WHISKERS, ax)
     ax.barh(
-        range(len(summary)), summary.high - summary.low, 0.8, summary.low, color=GREY, alpha=0.2, zorder=0
+        range(len(summary)),
+        summary.high - summary.low,
+        height=BAND_HEIGHT,
+        left=summary.low,
+        color=GREY,
+        alpha=0.2,
+        zorder=0,
     )
     ax.use_sticky_edges = False
     lines = (
@@ -75,10 +90,9 @@ def audit(result: Any, ax: Any = None) -> Any:
 
 def groups(result: Any, ax: Any = None) -> Any:
     """One model's AUROC in each target, and in the reference at that target's mix of strata."""
-    ax = labelled_rows(ax, result.targets)
-    ax.axvline(CHANCE, color=GREY, linewidth=0.8)
+    ax = _auroc_rows(ax, result.targets)
     aurocs = pd.concat([result.part(result.measures, label).reindex(["auroc"]) for label in result.targets])
-    styles = (("target", "The group", ORANGE, "o", -0.12), ("reference", result.reference, BLUE, "s", 0.12))
+    styles = (("target", "The group", ORANGE, "o", -DODGE), ("reference", result.reference, BLUE, "s", DODGE))
     for role, label, color, marker, shift in styles:
         places = np.arange(len(aurocs)) + shift
         ax.hlines(places, aurocs[f"{role}_low"], aurocs[f"{role}_high"], color)
@@ -91,10 +105,8 @@ def groups(result: Any, ax: Any = None) -> Any:
 def tasks(result: Any, ax: Any = None) -> Any:
     """Many tasks' AUROCs (the paper's Figure 2): a box for each experiment and a point for each task."""
     aurocs = result.aurocs
-    ax, jitter = (
-        _boxes(aurocs, plain_names(aurocs), (0, 100), ax),
-        np.random.default_rng(0).uniform(-0.2, 0.2, len(aurocs)),
-    )
+    ax = _boxes(aurocs, plain_names(aurocs), TASK_WHISKERS, ax)
+    jitter = np.random.default_rng(0).uniform(-JITTER, JITTER, len(aurocs))
     for place, name in enumerate(aurocs):
         ax.plot(aurocs[name], place + jitter, ".", markersize=3, color=COLORS.get(name, GREEN))
     ax.set_xlabel(f"AUROC in each of {len(aurocs)} tasks")
@@ -104,7 +116,7 @@ def tasks(result: Any, ax: Any = None) -> Any:
 def discrepancy(result: Any, ax: Any = None) -> Any:
     """Each feature's logistic coefficient in the target against that in the reference."""
     ax = axes(ax)
-    ax.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
+    ax.axline((0, 0), slope=1, color=GREY, linewidth=THIN_LINE)
     ax.plot(result.features.coef_reference, result.features.coef_target, ".", color=BLUE)
     ax.set_xlabel(f"Coefficient in {_literal(result.settings['reference'])}")
     ax.set_ylabel(f"Coefficient in {_literal(result.settings['target'])}")

@@ -1,41 +1,47 @@
 """An audit of one target in plain words."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from omicferry.assess.intervals import Interval, with_interval
 
-# What to say if a contrast's interval lies above 0, below it, or across it.
-_SENTENCES = {
-    "cost_of_training_apart": (
-        "Training on {target} alone serves it worse than the shared model does",
-        "Training on {target} alone serves it better than the shared model does",
-        "Training on {target} alone is not clearly different from sharing a model",
-    ),
-    "transfer_over_mixture": (
-        "Transfer beats the shared model on {target}",
-        "Transfer does worse than the shared model on {target}",
-        "Transfer is not clearly different from the shared model on {target}",
-    ),
-    "transfer_over_source_only": (
-        "Adapting to {target} beats the untouched source model",
-        "Adapting to {target} does worse than the untouched source model",
-        "Adapting to {target} is not clearly different from the untouched source model",
-    ),
-}
-_VERDICTS = {
-    "worse": "{model} serves {target} worse than {reference}",
-    "better": "{model} serves {target} better than {reference}",
-    "unclear": "It is uncertain whether {target} is served worse than {reference}",
-}
-VERDICTS = tuple(_VERDICTS)
+
+class BySign(NamedTuple):
+    """What to say if an interval lies above 0, below it, or across it."""
+
+    above: str
+    below: str
+    across: str
+
+    def of(self, gap: Interval) -> str:
+        return self.above if gap.low > 0 else self.below if gap.high < 0 else self.across
 
 
-def by_sign(gap: Interval, choices: tuple[str, ...]) -> str:
-    above, below, across = choices
-    return above if gap.low > 0 else below if gap.high < 0 else across
+VERDICTS = BySign(above="worse", below="better", across="unclear")
+_VERDICT_SENTENCES = BySign(
+    above="{model} serves {target} worse than {reference}",
+    below="{model} serves {target} better than {reference}",
+    across="It is uncertain whether {target} is served worse than {reference}",
+)
+_CONTRAST_SENTENCES = {
+    "cost_of_training_apart": BySign(
+        above="Training on {target} alone serves it worse than the shared model does",
+        below="Training on {target} alone serves it better than the shared model does",
+        across="Training on {target} alone is not clearly different from sharing a model",
+    ),
+    "transfer_over_mixture": BySign(
+        above="Transfer beats the shared model on {target}",
+        below="Transfer does worse than the shared model on {target}",
+        across="Transfer is not clearly different from the shared model on {target}",
+    ),
+    "transfer_over_source_only": BySign(
+        above="Adapting to {target} beats the untouched source model",
+        below="Adapting to {target} does worse than the untouched source model",
+        across="Adapting to {target} is not clearly different from the untouched source model",
+    ),
+}
 
 
 def _difference(gap: Interval, level: float) -> str:
@@ -47,8 +53,9 @@ def of_verdict(gap: Interval, level: float, model: str, target: Any, reference: 
         return (
             f"The gap between {target} and {reference} under one model could not be measured; see the tables."
         )
-    verdict = _VERDICTS[by_sign(gap, VERDICTS)].format(model=model, target=target, reference=reference)
-    return f"{verdict}{'' if strata is None else f', within each {strata}'}: {_difference(gap, level)}"
+    verdict = _VERDICT_SENTENCES.of(gap).format(model=model, target=target, reference=reference)
+    within = "" if strata is None else f", within each {strata}"
+    return f"{verdict}{within}: {_difference(gap, level)}"
 
 
 def of_calibration(measures: pd.DataFrame, target: Any, reference: Any) -> list[str]:
@@ -67,8 +74,8 @@ def of_calibration(measures: pd.DataFrame, target: Any, reference: Any) -> list[
 def of_contrasts(contrasts: pd.DataFrame, level: float, target: Any) -> list[str]:
     gaps = {name: Interval(*row) for name, row in contrasts.dropna().iterrows()}
     found = [
-        f"{by_sign(gaps[name], sentences).format(target=target)}: {_difference(gaps[name], level)}"
-        for name, sentences in _SENTENCES.items()
+        f"{sentences.of(gaps[name]).format(target=target)}: {_difference(gaps[name], level)}"
+        for name, sentences in _CONTRAST_SENTENCES.items()
         if name in gaps
     ]
     if "gap" in gaps:

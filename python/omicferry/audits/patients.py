@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from omicferry.audits.labels import LabelColumns
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.checks import as_labels, check_aligned
-from omicferry.core.errors import InputError, counted
+from omicferry.core.errors import InputError, counted, listing
 from omicferry.data.censoring import Horizon, censoring_weights, is_follow_up, read_prognosis
+from omicferry.data.leaks import refuse_outcome_copies, without_outcomes
 from omicferry.data.missing import by_cohort
 from omicferry.data.repeats import with_repeats_grouped
 from omicferry.data.strata import choose_strata, read_strata
@@ -28,6 +30,7 @@ class Patients:
     stratum: Ints
     strata_name: Any  # None if the rows are pooled
     time: Floats | None  # of follow-up, if censoring is to be weighted for
+    label_columns: LabelColumns
 
     @cached_property
     def known(self) -> Mask:
@@ -65,6 +68,19 @@ class Patients:
         time = None if self.time is None else self.time[rows]
         return replace(self, study=self.study.subset(rows), stratum=self.stratum[rows], time=time)
 
+    def screened(self, allowed: list[str]) -> Self:
+        """Without the features named like outcomes. Stops at any other that gives the outcome away."""
+        study, outcomes = without_outcomes(self.study, allowed), {"y": self.study.y}
+        if self.time is not None:
+            outcomes["time"] = self.time
+            table = pd.DataFrame(study.X, columns=study.features)
+            refuse_outcome_copies(table, {"time": self.time}, allowed, "allow")
+        if self.label_columns.among(study):
+            for name, outcome in outcomes.items():
+                medians = self.label_columns.as_medians(study, outcome)
+                refuse_outcome_copies(medians, {name: outcome}, allowed, "allow")
+        return replace(self, study=study)
+
     def counts(self, minimum: int) -> pd.DataFrame:
         """Rows by group and class. Stops if a class that a group has holds fewer than `minimum` patients."""
         study, labels = self.study, [*self.targets, self.reference]
@@ -73,8 +89,8 @@ class Patients:
         lacks_class_or_group = not (patients.any(axis=0).all() and patients.any(axis=1).all())
         if lacks_class_or_group or ((patients > 0) & (patients < minimum)).any():
             found = "; ".join(
-                f"{label} has {a} positive and {b} negative"
-                for label, (a, b) in zip(labels, patients, strict=True)
+                f"{label} has {n_positive} positive and {n_negative} negative"
+                for label, (n_positive, n_negative) in zip(labels, patients, strict=True)
             )
             raise InputError(
                 f"Too few cases for an audit: {found} patients. Each class of each group needs at least "
@@ -99,8 +115,9 @@ def read_patients(
 ) -> tuple[Patients, Ints]:
     """The usable rows of the groups, and their positions in the input. The arguments are `audit`'s."""
     targets = list(dict.fromkeys(np.atleast_1d(np.asarray(target, dtype=object)).tolist()))
-    n_rows = (np.shape(X) or (0,))[0]
+    n_rows, all_columns = np.shape(X)[0] if np.ndim(X) else 0, _columns(X)
     X, strata_columns, strata_asked = read_strata(X, strata, n_rows)
+    X, label_columns = LabelColumns.encode(X)
     check_aligned(X, y=y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y)
     prognosis = read_prognosis(y, horizon) if horizon and is_follow_up(y) else None
     given = as_labels("y", y if prognosis is None else prognosis.time, n_rows)
@@ -118,8 +135,14 @@ def read_patients(
         else:
             time = prognosis.time[rows]
     name, stratum, notes = choose_strata(strata_columns.iloc[rows], strata_asked, study)
+    if set_aside := all_columns.difference([*_columns(X), name], sort=False).tolist():
+        notes.append(f"Text named like strata is not used as a feature: {listing(set_aside)}.")
     study = with_repeats_grouped(replace(study, notes=[*study.notes, *notes]))
-    return Patients(study, targets, reference, stratum, name, time), rows
+    return Patients(study, targets, reference, stratum, name, time, label_columns), rows
+
+
+def _columns(X: Any) -> pd.Index:
+    return X.columns if isinstance(X, pd.DataFrame) else pd.Index([])
 
 
 def _censoring_note(cohorts: np.ndarray, horizon: Horizon) -> str:

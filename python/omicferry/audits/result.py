@@ -39,7 +39,7 @@ class GroupVerdicts(Result):
 
     @property
     def reference(self) -> Any:
-        return self.counts.index[-1]
+        return self.counts.index[-1]  # after the targets
 
     def part(self, table: pd.DataFrame, target: Any) -> pd.DataFrame:
         """One target's rows of a table, as an audit of a single target has them."""
@@ -51,15 +51,13 @@ class GroupVerdicts(Result):
         return dict(zip(self.targets, values, strict=True)) if len(values) > 1 else values[0]
 
     def __post_init__(self) -> None:
-        self.verdict = self._by_target(
-            [findings.by_sign(self._gap(label), findings.VERDICTS) for label in self.targets]
-        )
+        self.verdict = self._by_target([findings.VERDICTS.of(self._gap(label)) for label in self.targets])
 
     def _gap(self, target: Any) -> Interval:
         measures = self.part(self.measures, target)
-        return (
-            Interval(*measures.loc["auroc", ["difference", "low", "high"]]) if len(measures) else Interval()
-        )
+        if measures.empty:
+            return Interval()
+        return Interval(*measures.loc["auroc", ["difference", "low", "high"]])
 
     def _other_findings(self, target: Any) -> list[str]:
         return findings.of_calibration(self.part(self.measures, target), target, self.reference)
@@ -193,11 +191,9 @@ class Audit(GroupVerdicts):
 
     def _gap(self, target: Any) -> Interval:
         contrasts = self.part(self.contrasts, target)
-        return (
-            Interval(*contrasts.loc["mixture_gap"])
-            if "mixture_gap" in contrasts.index
-            else super()._gap(target)
-        )
+        if "mixture_gap" in contrasts.index:  # format 1 has no `measures`
+            return Interval(*contrasts.loc["mixture_gap"])
+        return super()._gap(target)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = ("summary", "contrasts", "scores", "counts", "measures", "predictions")
@@ -214,31 +210,30 @@ class Audit(GroupVerdicts):
         return figures.audit(self, ax)
 
     def _table_sections(self) -> list[Section]:
-        sections, reference = [], self.reference
+        sections = []
         for target in self.targets:
-            summary, contrasts = self.part(self.summary, target), self.part(self.contrasts, target)
-            table = wording.experiments_table(summary, target, reference)
-            about = (
-                f"The shared model trains on all groups, and a group's own model on that group alone. The source "
-                f"model trains on {reference} and never sees {target}; transfer adapts it as far as "
-                "the training rows support. These intervals also allow for training on other patients."
-            )
-            about += "".join(
-                f" {name}: {note}." for name, note in zip(table.index, summary.note, strict=True) if note
-            )
-            sections += [
-                *self._measures_sections(target),
-                Section(f"Ways to train for {target}", about, table=table),
-            ]
-            if len(contrasts):
-                about = (
-                    "G averages the gaps under the shared and own models. G-tilde is the gap with transfer."
-                )
-                sections.append(
-                    Section(
-                        f"Differences for {target}",
-                        about,
-                        table=wording.contrasts_table(contrasts, target, reference),
-                    )
-                )
+            sections += self._measures_sections(target)
+            sections.append(self._experiments_section(target))
+            sections += self._contrasts_sections(target)
         return sections
+
+    def _experiments_section(self, target: Any) -> Section:
+        summary = self.part(self.summary, target)
+        table = wording.experiments_table(summary, target, self.reference)
+        about = (
+            f"The shared model trains on all groups, and a group's own model on that group alone. The source "
+            f"model trains on {self.reference} and never sees {target}; transfer adapts it as far as "
+            "the training rows support. These intervals also allow for training on other patients."
+        )
+        about += "".join(
+            f" {name}: {note}." for name, note in zip(table.index, summary.note, strict=True) if note
+        )
+        return Section(f"Ways to train for {target}", about, table=table)
+
+    def _contrasts_sections(self, target: Any) -> list[Section]:
+        contrasts = self.part(self.contrasts, target)
+        if contrasts.empty:
+            return []
+        about = "G averages the gaps under the shared and own models. G-tilde is the gap with transfer."
+        table = wording.contrasts_table(contrasts, target, self.reference)
+        return [Section(f"Differences for {target}", about, table=table)]

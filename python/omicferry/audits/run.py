@@ -1,6 +1,5 @@
 """Train a classifier on several groups, and audit how it serves each (Gao & Cui 2020)."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,14 +20,13 @@ from omicferry.audits.experiments import (
 from omicferry.audits.matching import Match, resample_patients
 from omicferry.audits.patients import Patients, read_patients
 from omicferry.audits.result import Audit, stacked
-from omicferry.audits.service import COLUMNS, check_threshold, measure_service
+from omicferry.audits.service import check_threshold, measure_service, no_measures
 from omicferry.audits.trials import Runner, gives_probabilities, scores_by_model
 from omicferry.core.arrays import Floats
 from omicferry.core.checks import as_seed, check_choice, check_range, recorded_seed
 from omicferry.core.errors import InputError
 from omicferry.core.processes import ProcessWorkers
 from omicferry.data.censoring import Horizon, is_follow_up
-from omicferry.data.leaks import refuse_outcome_copies, without_outcomes
 from omicferry.data.selection import SELECTIONS
 from omicferry.deep.backend import tensorflow
 from omicferry.deep.plain import DNNClassifier
@@ -69,7 +67,8 @@ def audit(
     Parameters
     ----------
     X : table or array
-        Features. Missing cells are imputed.
+        Features. Missing cells are imputed. A text or categorical column becomes indicators of its labels,
+        unless it is named like `strata`.
     y : vector, or columns (time, event)
         Two classes; or follow-up, also as scikit-survival's array. Rows without it are left out.
     sample_domain : vector
@@ -115,7 +114,8 @@ def audit(
         The seed, the number of workers, and whether to show a progress bar.
     """
     check_range(1, MAX_REPEATS, repeats=repeats, whole=True)
-    check_range(1, n_features=1 if n_features is None else n_features, whole=True)
+    if n_features is not None:
+        check_range(1, n_features=n_features, whole=True)
     check_range(2, cv=cv, whole=True)
     check_range(MIN_LEVEL, MAX_LEVEL, level=level)
     check_choice("select", select, SELECTIONS)
@@ -130,13 +130,16 @@ def audit(
         strata=strata,
         horizon=horizon,
     )
-    patients = _screened(patients, [] if allow is None else np.atleast_1d(allow).tolist())
+    if np.isnan(patients.study.X.sum()):
+        patients.study.warn_of_notes()
+    patients = patients.screened([] if allow is None else np.atleast_1d(allow).tolist())
     counts, models = patients.counts(cv), build_models(estimator)
     if len(patients.targets) > 1 and borrows(models[SHARED]):
         raise InputError("A transfer `estimator` adapts to one group, so audit one `target` at a time.")
     are_probabilities = gives_probabilities(models[SHARED])
     check_threshold(threshold, are_probabilities)
-    names, random_state = choose_experiments(experiments, models), recorded_seed(random_state)
+    names = choose_experiments(experiments, models)
+    random_state = recorded_seed(random_state)
     seed = as_seed(random_state)
 
     runner = Runner(patients, models, select, n_features, seed)
@@ -148,20 +151,17 @@ def audit(
     held_out, _ = cross_fit(patients.study, trials, runner.predict, workers, together)
     scores, resamples = scores_by_model(held_out, len(patients.group)), resample_patients(patients, seed)
 
-    matches, tables = [Match(patients, label, resamples, level) for label in patients.targets], {}
+    matches = [Match(patients, label, resamples, level) for label in patients.targets]
+    tables = {}
     for match in matches:
         scored = {
-            name: score_experiment(match, name, scores[model])
-            for name, (model, _) in EXPERIMENTS.items()
-            if model in scores
+            name: score_experiment(match, name, scores[experiment.model])
+            for name, experiment in EXPERIMENTS.items()
+            if experiment.model in scores
         }
-        measures = pd.DataFrame([], pd.Index([], name="measure"), COLUMNS, float)
+        measures = no_measures()
         if SHARED in scores:
-            aurocs = {
-                "target": scored["mixture2"].aurocs.interval,
-                "reference": scored["mixture1"].aurocs.interval,
-            }
-            measures = measure_service(match, scores[SHARED], aurocs, are_probabilities, threshold)
+            measures = measure_service(match, scores[SHARED], are_probabilities, threshold)
         tables[match.target] = tabulate(scored, names, repeats, level) | {"measures": measures}
     return Audit(
         **stacked(tables),
@@ -181,18 +181,6 @@ def audit(
             "random_state": random_state,
         },
     )
-
-
-def _screened(patients: Patients, allowed: list[str]) -> Patients:
-    """Without the features that give the outcome away."""
-    if np.isnan(patients.study.X.sum()):
-        patients.study.warn_of_notes()
-    study = without_outcomes(patients.study, allowed)
-    if patients.time is not None:
-        refuse_outcome_copies(
-            pd.DataFrame(study.X, columns=study.features), {"time": patients.time}, allowed, "allow"
-        )
-    return replace(patients, study=study)
 
 
 def _predictions(patients: Patients, scores: dict[str, Floats]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from omicferry.assess.resampling import MAX_LEVEL, MIN_LEVEL
 from omicferry.audits.matching import CHANCE, Match, resample_patients
 from omicferry.audits.patients import Patients, read_patients
 from omicferry.audits.result import ScoreAudit, stacked
-from omicferry.audits.service import GROUPS, check_threshold, measure_service
+from omicferry.audits.service import check_threshold, measure_service
 from omicferry.core.arrays import Floats
 from omicferry.core.checks import as_seed, as_vector, check_range, recorded_seed
 from omicferry.core.errors import InputError, counted, warn
@@ -99,13 +99,12 @@ def audit_scores(
         )
         warn(notes[-1])
         top = 1.0 if are_probabilities else 0.0
-        values, threshold = top - values, None if threshold is None else np.nextafter(top - threshold, np.inf)
+        values = top - values
+        if threshold is not None:  # a score on the threshold stays on its side
+            threshold = np.nextafter(top - threshold, np.inf)
     for label in patients.targets:
         match = Match(patients, label, resamples, level)
-        aurocs = {group: match.aurocs(values[None], group).interval for group in GROUPS}
-        tables[label] = {
-            "measures": measure_service(match, values[None], aurocs, are_probabilities, threshold)
-        }
+        tables[label] = {"measures": measure_service(match, values[None], are_probabilities, threshold)}
         notes += match.notes()
     return ScoreAudit(
         **stacked(tables),

@@ -23,22 +23,24 @@ COLUMNS = [
 
 def check_threshold(threshold: float | None, are_probabilities: bool) -> None:
     if threshold is not None:
-        check_range(*((0, 1) if are_probabilities else (-np.inf, np.inf)), threshold=threshold)
+        low, high = (0, 1) if are_probabilities else (-np.inf, np.inf)
+        check_range(low, high, threshold=threshold)
+
+
+def no_measures() -> pd.DataFrame:
+    return pd.DataFrame([], pd.Index([], name="measure"), COLUMNS, float)
 
 
 def measure_service(
-    match: Match,
-    scores: Floats,
-    aurocs: dict[str, Interval],
-    are_probabilities: bool,
-    threshold: float | None,
+    match: Match, scores: Floats, are_probabilities: bool, threshold: float | None
 ) -> pd.DataFrame:
     """A row per measure: its value in each group, and the reference's minus the target's, with intervals.
 
-    `scores` are repeats x all rows, and `aurocs` are theirs by group.
+    `scores` are repeats x all rows.
     """
     if threshold is None and are_probabilities:
         threshold = EVEN_ODDS
+    aurocs = {group: match.aurocs(scores, group).interval for group in GROUPS}
     scores = scores[~np.isnan(scores[:, match.members["both"]]).any(axis=1)]
     ours, theirs = (
         {"auroc": aurocs[group]} | _measures(match, scores, group, are_probabilities, threshold)

@@ -12,14 +12,13 @@ from omicferry.assess.cross_fit import Prediction, Trial
 from omicferry.assess.fitting import aim, fit_with_sources
 from omicferry.assess.methods import borrows, seeded
 from omicferry.audits.experiments import SHARED, SOURCE_ONLY
-from omicferry.audits.patients import Patients
+from omicferry.audits.patients import NEGATIVE, POSITIVE, Patients
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.checks import SEED_LIMIT
 from omicferry.core.errors import DivergenceError
 from omicferry.core.folds import assign_folds, training_rows
 from omicferry.data.selection import Preprocessor
 
-N_CLASSES = 2
 WITHOUT_TRANSFER = (SHARED, "reference", "target")  # the other models start from the source
 FOR_ALL_TARGETS = (SHARED, "reference")
 SCORERS = ("predict_proba", "decision_function", "predict")  # the first that a classifier has is used
@@ -35,7 +34,7 @@ def gives_probabilities(model: Any) -> bool:
 
 def _scores(model: Any, X: pd.DataFrame) -> Floats:
     scores = getattr(model, _scorer(model))(X)
-    return scores[:, 1] if gives_probabilities(model) else scores
+    return scores[:, POSITIVE] if gives_probabilities(model) else scores
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,7 @@ class Runner:
     def trials(self, repeats: dict[str, int], n_folds: int) -> Iterator[Trial]:
         """Each model in its number of `repeats`, of the same partitions. None of them changes `source_only`."""
         patients = self.patients
+        first_target = patients.targets[0]
         balanced = patients.n_strata * patients.group_and_class + patients.stratum
         for repeat in range(max(repeats.values())):
             rng = np.random.default_rng([self.seed, repeat])
@@ -60,7 +60,7 @@ class Runner:
                     if repeat >= count or (name == SOURCE_ONLY and fold > 0):
                         continue
                     tested = np.ones(len(folds), bool) if name == SOURCE_ONLY else folds == fold
-                    for target in patients.targets[: 1 if name in FOR_ALL_TARGETS else None]:
+                    for target in [first_target] if name in FOR_ALL_TARGETS else patients.targets:
                         yield self.trial(name, target, tested, seed)._replace(repeat=repeat, fold=fold)
 
     def trial(self, name: str, target: Any, tested: Mask, fold_seed: int) -> Trial:
@@ -77,16 +77,15 @@ class Runner:
 
     def predict(self, trial: Trial) -> Prediction:
         """The test rows' scores, which are NaN if training failed or had one class."""
-        study, failed = self.patients.study, Prediction(np.full(len(trial.test), np.nan))
+        failed = Prediction(np.full(len(trial.test), np.nan))
         labelled = trial._replace(train=trial.train[self.patients.known[trial.train]])
         if not len(trial.test) or self._lacks_a_class(labelled):
             return failed
         try:
-            model, prepare = self._fit(labelled)
+            scores = self._fit_and_score(labelled)
         except DivergenceError:
             return failed
-        scores = _scores(model, study.table(prepare(study.X[trial.test]), prepare.columns))
-        if self.patients.time is not None and gives_probabilities(model):
+        if self.patients.time is not None and gives_probabilities(self.models[trial.method]):
             scores = expit(logit(scores) + self._censoring_shift(trial.train))
         return Prediction(scores)
 
@@ -100,15 +99,17 @@ class Runner:
         study = self.patients.study
         y, in_target = study.y[trial.train], study.in_cohort(trial.target)[trial.train]
         adapts = trial.method not in (*WITHOUT_TRANSFER, SOURCE_ONLY)
-        return any(
-            len(np.unique(part)) < N_CLASSES for part in ([y[in_target], y[~in_target]] if adapts else [y])
-        )
+        parts = [y[in_target], y[~in_target]] if adapts else [y]
+        return not all(POSITIVE in part and NEGATIVE in part for part in parts)
 
-    def _fit(self, trial: Trial) -> tuple[Any, Preprocessor]:
-        training = self.patients.study.subset(trial.train)
-        in_target = training.in_cohort(trial.target)
-        teachers = training if trial.method in WITHOUT_TRANSFER else training.subset(~in_target)
-        prepare = Preprocessor.learn(teachers.X, teachers.y, self.select, self.n_features)
+    def _fit_and_score(self, trial: Trial) -> Floats:
+        study, teachers = self.patients.study, trial.train  # the rows that the preprocessing learns from
+        in_target = study.in_cohort(trial.target)[trial.train]
+        if trial.method not in WITHOUT_TRANSFER:
+            teachers = trial.train[~in_target]
+        study = self.patients.label_columns.as_indicators(study, teachers)
+        prepare = Preprocessor.learn(study.X[teachers], study.y[teachers], self.select, self.n_features)
+        training = study.subset(trial.train)
         model = seeded(self.models[trial.method], trial.seed)
         X, y = training.table(prepare(training.X), prepare.columns), training.y.astype(int)
         if in_target.any() and borrows(model):
@@ -116,7 +117,7 @@ class Runner:
         else:
             aim(model, None)
             model.fit(X, y)
-        return model, prepare
+        return _scores(model, study.table(prepare(study.X[trial.test]), prepare.columns))
 
 
 def scores_by_model(held_out: pd.DataFrame, n_rows: int) -> dict[str, Floats]:

@@ -17,6 +17,7 @@ from omicferry.deep.training import Recipe, train
 
 METHODS = ("auto", "fine_tune", "autoencoder", "ccsa", "source_only")
 ENSEMBLES = ("auto", "source_only")  # a method and its control, which average the same networks
+TARGET_STREAM = 1  # of random numbers; the source networks take the even ones
 
 
 class Rows(NamedTuple):
@@ -27,8 +28,10 @@ class Rows(NamedTuple):
 def train_encoder(X: Floats, hidden: list[int], recipe: Recipe, seed: list[int]) -> Layers:
     """The encoding half of a stacked denoising autoencoder."""
     rng = np.random.default_rng(seed)
-    layers = new_layers([X.shape[1], *hidden, *hidden[-2::-1], X.shape[1]], rng)
-    return train("denoising", layers, X, np.zeros(len(X)), recipe, rng)[: 2 * len(hidden)]
+    *outer, middle = [X.shape[1], *hidden]
+    layers = new_layers([*outer, middle, *reversed(outer)], rng)
+    trained = train("denoising", layers, X, np.zeros(len(X)), recipe, rng)
+    return trained[: len(trained) // 2]
 
 
 def train_ensemble(source: Rows, hidden: list[int], recipe: Recipe, seed: int, size: int) -> list[Layers]:
@@ -118,7 +121,7 @@ class DeepTransferClassifier(NetworkClassifier):
             raise InputError("The source rows hold one class only, so there is nothing to learn from them.")
         X = self._learn_scaling(X, np.flatnonzero(in_source))
         source, target = Rows(X[in_source], y[in_source]), Rows(X[cohort == 0], y[cohort == 0])
-        rng = np.random.default_rng([seed, 1])
+        rng = np.random.default_rng([seed, TARGET_STREAM])
 
         if self.method_ == "ccsa":
             self.layers_ = self._align(source, target, recipe, rng)
@@ -131,7 +134,7 @@ class DeepTransferClassifier(NetworkClassifier):
             layers = shared(train_classifier, *source, hidden, recipe, [seed, 0])
             self.layers_ = self._fine_tune(layers, target, recipe, rng)
         else:
-            n_networks = self.n_networks if self.method in ENSEMBLES else 1
+            n_networks = self.n_networks if self.method in ENSEMBLES else 1  # the others, without a source
             self.layers_, *self.other_networks_ = shared(
                 train_ensemble, source, hidden, recipe, seed, n_networks
             )
@@ -170,7 +173,7 @@ class DeepTransferClassifier(NetworkClassifier):
         """CCSA: in every epoch, each source row meets a random target row."""
         by_class = [rng.permutation(np.flatnonzero(target.y == k))[: self.ccsa_per_class] for k in (0, 1)]
         partners = np.concatenate(by_class)
-        X, y = (np.concatenate([whole, small[partners]]) for whole, small in zip(source, target, strict=True))
+        X, y = np.concatenate([source.X, target.X[partners]]), np.concatenate([source.y, target.y[partners]])
         layers = with_output(new_layers([X.shape[1], self.ccsa_units], rng))
         aligning = replace(recipe, l1=0.0, l2=0.0, gamma=self.gamma, margin=self.margin)
         return train("ccsa", layers, unit_rows(X), y, aligning, rng, n_partners=len(partners))
