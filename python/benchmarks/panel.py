@@ -23,7 +23,7 @@ from tasks import Task, paper_task, run_sections, shared_file, show, timed
 from threadpoolctl import threadpool_limits
 
 TISSUE, SEED = "brain_cortex", 1
-N_GENES, N_SEPARATE, TEST_SHARE = 200, 16, 0.3
+N_GENES, N_SEPARATE, TEST_SHARE = 200, 48, 0.3
 N_RESPONSES = 2000
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 

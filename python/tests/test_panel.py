@@ -1,5 +1,7 @@
 """Many responses as one model."""
 
+import tracemalloc
+
 import numpy as np
 import omicferry as of
 import pandas as pd
@@ -61,7 +63,7 @@ def test_the_score_is_the_mean_over_responses_of_their_observed_rows(gappy):
     assert model.score(X, Y) == pytest.approx(np.mean(own))
 
 
-def test_threads_change_nothing(gappy):
+def test_workers_change_nothing(gappy):
     X, Y, domain, model = gappy
     np.testing.assert_array_equal(fit(X, Y, domain, n_jobs=2).coef_, model.coef_)
 
@@ -78,7 +80,7 @@ def test_responses_that_cannot_be_fitted_are_named():
     with pytest.raises(of.InputError, match=r"2 responses.*flat.*absent"):
         fit(X, Y.assign(flat=1.0, absent=np.nan), domain)
     with pytest.raises(of.InputError, match=r"cannot also be a feature.*x3"):
-        fit(X, Y.assign(x3=X.x3), domain)
+        fit(X, Y.assign(x3=X.x3 + 1), domain)
     with pytest.raises(of.InputError, match="For the response 'flat_in_a'"):
         fit(X, Y.assign(flat_in_a=Y.gene0.where(domain != "a", 0.0)), domain, sources=["a"])
 
@@ -130,3 +132,45 @@ def test_a_joint_fit_takes_awkward_tables(jointly, seed):
     assert model.models_[1].sources_ == []
     assert "a" not in model.models_[2].sources_
     assert model.coef_[4, model.terms_.index("sex=m")] == pytest.approx(5, abs=2.5)
+
+
+def errors_of_both(monkeypatch, X, Y, domain, coef):
+    """The coefficients' squared errors, from separate fits and from a joint one."""
+    separate = fit(X, Y, domain)
+    monkeypatch.setattr(panel_fitter, "MIN_WORK", 0)
+    return [np.square(model.coef_.T - coef).sum(axis=0) for model in (separate, fit(X, Y, domain))]
+
+
+@pytest.mark.parametrize("n_features", [150, 400])
+def test_a_joint_fit_finds_a_few_strong_features_beside_dense_responses(monkeypatch, n_features):
+    X, _, domain = draw(n_source=120, n_features=n_features)
+    rng = np.random.default_rng(1)
+    coef = rng.standard_normal((n_features, 10)) / np.sqrt(n_features)
+    coef[:, :5] = 0.6 * (np.arange(n_features) < 4)[:, None]
+    Y = X.to_numpy() @ coef + 0.5 * rng.standard_normal((len(X), 10))
+    separate, joint = errors_of_both(monkeypatch, X, Y, domain, coef)
+    assert joint[:5].mean() < 0.05 * np.square(coef[:, 0]).sum()
+    assert joint[5:].mean() < 1.1 * separate[5:].mean()
+
+
+def test_a_joint_fit_resists_outliers_and_keeps_extremes_that_the_features_explain(monkeypatch):
+    X, _, domain = draw(n_source=150, n_features=10)
+    rng = np.random.default_rng(2)
+    X, coef = np.exp(X), rng.standard_normal((10, 10))
+    Y = X.to_numpy() @ coef + rng.standard_normal((len(X), 10)) * rng.choice(
+        [1, 1, 1, 1, 1, 1, 1, 30], (len(X), 10)
+    )
+    separate, joint = errors_of_both(monkeypatch, X, Y, domain, coef)
+    assert joint.mean() < 2 * separate.mean()
+
+
+def test_a_joint_fit_holds_one_copy_of_the_features(jointly):
+    rng, domain = np.random.default_rng(0), np.repeat(["own", *map(str, range(40))], [30] + [100] * 40)
+    X = rng.standard_normal((len(domain), 500))
+    Y = X[:, :50] @ rng.standard_normal((50, 10)) + rng.standard_normal((len(X), 10))
+    fit(*draw(n_responses=10))  # loads the libraries
+    tracemalloc.start()
+    fit(X, Y, domain)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2.5 * X.nbytes

@@ -110,16 +110,18 @@ class Workers:
         return lambda: result
 
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list(self.stream(task, items))
+
+    def stream(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Each result as soon as it is due."""
         todo = list(items)
         self._progress.total += len(todo)
         if self._pool is None:
             outcomes: Iterable[Result] = map(task, todo)
         else:
-            futures = [self._pool.submit(copy_context().run, task, item) for item in todo]
-            outcomes = (future.result() for future in futures)
-        results = []
+            contexts = [copy_context() for _ in todo]
+            outcomes = self._pool.map(lambda context, item: context.run(task, item), contexts, todo)
         for outcome in outcomes:
-            results.append(outcome)
+            yield outcome
             self._progress.advance()
             stop_if_interrupted()
-        return results

@@ -92,19 +92,20 @@ class ProcessWorkers(Workers):
         progress: bool | None = False,
         title: str = "",
         prepare: Callable[[], Any] | None = None,
+        tasks_ahead: int = TASKS_AHEAD,
     ) -> None:
         """Each other process calls `prepare` before it joins."""
         super().__init__(n_jobs, progress, title)
         self._prepare, self._n_processes = prepare, self._n_threads - 1
-        self._n_threads = 1 + TASKS_AHEAD * self._n_processes
+        self._tasks_ahead, self._n_threads = tasks_ahead, 1 + tasks_ahead * self._n_processes
 
-    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def stream(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         idle: SimpleQueue[Callable[[Item], Result]] = SimpleQueue()
         idle.put(task)
 
         def join(process: ProcessPoolExecutor, loading: Future[None]) -> None:
             if loading.exception() is None:
-                for _ in range(TASKS_AHEAD):
+                for _ in range(self._tasks_ahead):
                     idle.put(partial(_run_in, process))
 
         def run(item: Item) -> Result:
@@ -120,7 +121,7 @@ class ProcessWorkers(Workers):
                     _borrowed_process(task, self._prepare, first_position.get())
                 )
                 loading.add_done_callback(partial(join, process))
-            return super().map(run, items)
+            yield from super().stream(run, items)
 
 
 def _run_in(process: ProcessPoolExecutor, item: Any) -> Any:

@@ -17,44 +17,80 @@ MAX_CODES = 10  # whole numbers within so narrow a range are categories, genotyp
 
 
 class Features(NamedTuple):
-    X: Floats  # centred, with 0 for missing cells
+    """Some `rows` of a `table`, and their summaries."""
+
+    table: Floats
+    rows: Ints
+    gaps: Mask | None  # their missing and wild cells, if any
     center: Floats
     spread: Floats  # 0 if the feature is constant or was not measured
     low: Floats  # NaN if it was not measured
     high: Floats
     coded: Mask  # codes mean the same in every cohort
     wild: Ints  # the features that had wild cells
+    centred: Floats | None  # `X`, if it is held
 
     @classmethod
-    def of(cls, X: Floats, weight: Floats) -> "Features":
-        """`X` may hold NaN. Wild cells count as missing."""
-        found = cls._measured(X, weight)
-        reach = np.fmax(found.high - found.center, found.center - found.low)
-        score = reach / np.where(found.spread > 0, found.spread, np.inf)
-        columns, wild = wild_cells(X, score, found.high - found.low)
+    def of(cls, table: Floats, rows: Ints, weight: Floats) -> "Features":
+        """`table` may hold NaN. Wild cells count as missing."""
+        X = table[rows]
+        low, high, center, spread, _ = found = _measured(X, weight)
+        score = np.fmax(high - center, center - low) / np.where(spread > 0, spread, np.inf)
+        columns, wild = wild_cells(X, score, high - low)
         if len(columns):
-            mended = cls._measured(np.where(wild, np.nan, X[:, columns]), weight)
-            for whole, part in zip(found, mended, strict=True):
-                if whole is not found.wild:
-                    whole[..., columns] = part
-        return found._replace(wild=columns)
+            X[:, columns] = tamed = np.where(wild, np.nan, X[:, columns])
+            for whole, part in zip(found, _measured(tamed, weight), strict=True):
+                whole[columns] = part
+        gaps = np.isnan(X) if np.isnan(X.sum()) else None
+        return cls(
+            table, rows, gaps, center, spread, low, high, found.coded, columns, _centred(X, center, gaps)
+        )
 
-    @classmethod
-    def _measured(cls, X: Floats, weight: Floats) -> "Features":
-        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-        coded = (high - low <= MAX_CODES) & (low == low.round()) & (high == high.round())
-        coded[coded] = ~(X[:, coded] % 1 > 0).any(axis=0)
-        origin = np.nan_to_num(low)  # measuring from a real value keeps a constant's spread exactly 0
-        centred, total = X - origin, weight.sum()
-        missing = np.isnan(centred) if np.isnan(centred.sum()) else None
-        if missing is not None:
-            centred[missing], total = 0.0, np.maximum(weight @ ~missing, np.finfo(float).tiny)
-        mean = weight @ centred / total
-        centred -= mean
-        if missing is not None:
-            centred[missing] = 0.0
-        spread = np.sqrt(np.einsum("i,ij,ij->j", weight, centred, centred) / total)
-        return cls(centred, origin + mean, spread, low, high, coded, np.zeros(0, int))
+    @property
+    def X(self) -> Floats:
+        """Centred, with 0 for the gaps."""
+        return (
+            _centred(self.table[self.rows], self.center, self.gaps) if self.centred is None else self.centred
+        )
+
+    def released(self) -> "Features":
+        """Without a copy of the rows. `X` is then worked out at each use."""
+        return self._replace(centred=None)
+
+    def held(self, rows: Mask | None = None) -> "Features":
+        """With a copy of `X`, or of these rows of it."""
+        return self._replace(centred=self.X if rows is None or rows.all() else self.X[rows])
+
+
+class _Measures(NamedTuple):
+    low: Floats
+    high: Floats
+    center: Floats
+    spread: Floats
+    coded: Mask
+
+
+def _measured(X: Floats, weight: Floats) -> _Measures:
+    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    coded = (high - low <= MAX_CODES) & (low == low.round()) & (high == high.round())
+    coded[coded] = ~(X[:, coded] % 1 > 0).any(axis=0)
+    origin = np.nan_to_num(low)  # measuring from a real value keeps a constant's spread exactly 0
+    centred, total = X - origin, weight.sum()
+    missing = np.isnan(centred) if np.isnan(centred.sum()) else None
+    if missing is not None:
+        centred[missing], total = 0.0, np.maximum(weight @ ~missing, np.finfo(float).tiny)
+    mean = weight @ centred / total
+    centred = _centred(centred, mean, missing)
+    spread = np.sqrt(np.einsum("i,ij,ij->j", weight, centred, centred) / total)
+    return _Measures(low, high, origin + mean, spread, coded)
+
+
+def _centred(X: Floats, center: Floats, gaps: Mask | None) -> Floats:
+    """In place."""
+    X -= center
+    if gaps is not None:
+        X[gaps] = 0.0
+    return X
 
 
 class Profile(NamedTuple):
@@ -71,7 +107,7 @@ class Profile(NamedTuple):
     def of(cls, data: Study, rows: Ints, family: Family, features: Features | None = None) -> "Profile":
         y, offset, weight = data.y[rows], data.offset[rows, None], data.weight[rows]
         center, spread, size = 0.0, 1.0, float(weight.sum())
-        features = features or Features.of(data.X[rows], weight)
+        features = features or Features.of(data.X, rows, weight)
         if family.continuous:
             y = y - offset[:, 0]
             center, spread = location_and_spread(y, weight, family.heavy_tailed)

@@ -1,14 +1,17 @@
 """Rotate rows so that a random linear effect becomes independent noise, and solve ridge on such rows."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import linalg
 
 from omicferry.core.arrays import Floats
-from omicferry.solver.ridge import ROUNDING, inverse_factor
+from omicferry.solver.ridge import inverse_factor
 
 RANK_TOLERANCE = 1e-10  # of the largest eigenvalue
+PIECE = 512  # rows or columns that are copied at a time
 
 
 def rotated(X: Floats, variances: Floats) -> tuple[Floats, Floats, Floats]:
@@ -24,42 +27,105 @@ def rotated(X: Floats, variances: Floats) -> tuple[Floats, Floats, Floats]:
     return values, scaled @ (vectors / roots), (vectors * roots).T / np.sqrt(variances)
 
 
+class ScaledRows:
+    """The matrix B that stacks `blocks` and scales their rows and columns. It is never held whole."""
+
+    def __init__(self, blocks: Sequence[Floats], row_scale: Floats, column_scale: Floats) -> None:
+        self.blocks, self.row_scale, self.column_scale = blocks, row_scale[:, None], column_scale[:, None]
+        self.edges = np.cumsum([0, *map(len, blocks)])
+        self.slices = [slice(*edges) for edges in pairwise(self.edges)]
+        self.wide = len(row_scale) < len(column_scale)
+
+    def times(self, right: Floats) -> Floats:
+        right = self.column_scale * right
+        return self.row_scale * np.concatenate([block @ right for block in self.blocks])
+
+    def transposed_times(self, right: Floats) -> Floats:
+        right, total = self.row_scale * right, np.zeros((len(self.column_scale), right.shape[1]))
+        for block, rows in zip(self.blocks, self.slices, strict=True):
+            total += block.T @ right[rows]
+        total *= self.column_scale
+        return total
+
+    def part(self, first: int, stop: int, columns: slice = slice(None)) -> Floats:
+        """The rows of the blocks from `first` to before `stop`."""
+        part = np.concatenate([block[:, columns] for block in self.blocks[first:stop]])
+        part *= self.row_scale[self.edges[first] : self.edges[stop]]
+        part *= self.column_scale[columns].T
+        return part
+
+    def runs(self) -> Iterator[tuple[int, int]]:
+        """The blocks, in runs of about `PIECE` rows."""
+        starts = np.unique(self.edges[:-1] // PIECE, return_index=True)[1]
+        return pairwise([*starts, len(self.blocks)])
+
+    def gram(self) -> Floats:
+        """The lower triangle of BB' if B is wide, and else of B'B."""
+        n_rows, n_columns = len(self.row_scale), len(self.column_scale)
+        if self.wide:
+            columns = (slice(start, start + PIECE) for start in range(0, n_columns, PIECE))
+            pieces = (self.part(0, len(self.blocks), some) for some in columns)
+        else:
+            pieces = (self.part(*run) for run in self.runs())
+        gram = np.zeros((min(n_rows, n_columns),) * 2, order="F")
+        for piece in pieces:
+            if piece.size:
+                gram = linalg.blas.dsyrk(
+                    1.0, piece.T, 1.0, gram, trans=self.wide, lower=True, overwrite_c=True
+                )
+        return gram
+
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """The non-zero eigenvalues of B'B, and their vectors."""
+        values, vectors = linalg.eigh(self.gram(), overwrite_a=True, check_finite=False)
+        first = np.searchsorted(values, RANK_TOLERANCE * values[-1], "right")
+        values, vectors = values[first:], vectors[:, first:]
+        return values, self.transposed_times(vectors / np.sqrt(values)) if self.wide else vectors
+
+
 class UnitRidge:
     """The posterior of u in y = B @ u + e, where u and e are standard normal. It works on B's shorter side."""
 
-    def __init__(self, B: Floats) -> None:
-        self.B, self.wide = B, len(B) < B.shape[1]
-        gram = B @ B.T if self.wide else B.T @ B
+    def __init__(self, B: ScaledRows) -> None:
+        self.B, gram = B, B.gram()
         gram[np.diag_indices_from(gram)] += 1.0
-        self.half_inverse = inverse_factor(gram)
+        self.half_inverse = inverse_factor(gram.T)
 
     def _solve(self, right: Floats) -> Floats:
         return self.half_inverse.T @ (self.half_inverse @ right)
 
     def mean(self, y: Floats) -> Floats:
-        return self.B.T @ self._solve(y) if self.wide else self._solve(self.B.T @ y)
+        B = self.B
+        return B.transposed_times(self._solve(y)) if B.wide else self._solve(B.transposed_times(y))
 
     def covariance_times(self, right: Floats) -> Floats:
-        return right - self.mean(self.B @ right) if self.wide else self._solve(right)
+        return right - self.mean(self.B.times(right)) if self.B.wide else self._solve(right)
+
+    def _roots(self) -> Iterator[Floats]:
+        """By block, the columns of R. R'R is the hat matrix if B is tall, and else the identity less that."""
+        B = self.B
+        if B.wide:
+            yield from (self.half_inverse[:, rows] for rows in B.slices)
+            return
+        for first, stop in B.runs():
+            root = linalg.blas.dtrmm(
+                1.0, self.half_inverse, B.part(first, stop).T, lower=True, overwrite_b=True
+            )
+            yield from np.split(root, B.edges[first + 1 : stop] - B.edges[first], axis=1)
 
     @cached_property
-    def _root(self) -> Floats:
-        """R, where R'R is the hat matrix if B is tall, and the identity less the hat matrix if it is wide."""
-        if self.wide:
-            return self.half_inverse
-        return linalg.blas.dtrmm(1.0, self.half_inverse, self.B.T, lower=True)
-
     def leverage(self) -> Floats:
-        squares = np.einsum("ij,ij->j", self._root, self._root)
-        return 1 - squares if self.wide else squares
+        squares = np.concatenate([np.einsum("ij,ij->j", root, root) for root in self._roots()])
+        return 1 - squares if self.B.wide else squares
 
-    def determined(self) -> Floats:
-        """The share of each coefficient's prior variance that the rows remove."""
-        if self.wide:
-            return np.square(self.half_inverse @ self.B).sum(axis=0).clip(ROUNDING)
-        return (1 - np.square(self.half_inverse).sum(axis=0)).clip(ROUNDING)
-
-    def precision(self, rows: slice) -> Floats:
-        """The inverse covariance of these rows' responses, given all the other rows."""
-        block = self._root[:, rows].T @ self._root[:, rows]
-        return block if self.wide else np.eye(len(block)) - block
+    @cached_property
+    def precisions(self) -> list[Floats]:
+        """By block, the inverse covariance of its rows' responses, given all the other rows."""
+        products = (root.T @ root for root in self._roots())
+        found: list[Floats] = [
+            product if self.B.wide else np.eye(len(product)) - product for product in products
+        ]
+        self.leverage = 1 - np.concatenate(
+            [precision.diagonal() for precision in found]
+        )  # at no further cost
+        return found

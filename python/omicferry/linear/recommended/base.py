@@ -1,7 +1,6 @@
 """What the recommended estimators share: running the method, and recording what it found."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -27,7 +26,7 @@ from omicferry.linear.recommended.external import Coefficients, Lender
 from omicferry.linear.recommended.inference import Evidence, correlation, debiased, with_intervals
 from omicferry.linear.recommended.lending import Loan
 from omicferry.linear.recommended.method import Outcome, fit_model
-from omicferry.linear.recommended.pooling import Member, Pool, source_folds
+from omicferry.linear.recommended.pooling import Layout, Member, Pool, source_folds
 from omicferry.linear.recommended.record import TargetRows, source_table
 from omicferry.linear.recommended.shared import SharedFeatures
 from omicferry.linear.units import conversion, covered_range
@@ -64,15 +63,19 @@ class RecommendedModel(Lender, LinearModel):
     ) -> Self:
         """Fit to stacked cohorts, labelled by `sample_domain`. A `groups` value never crosses a split."""
         data = self._read_training(X, y, sample_domain, groups, sample_weight, offset)
-        with Workers(self.n_jobs, self.progress, f"Fitting {type(self).__name__}") as workers:
+        with Workers(self.n_jobs) as workers:
             shared = SharedFeatures(data, self.sources, self._read_penalty_factor(data.features), workers)
-            self._fit(data, shared, as_seed(self.random_state), workers)
+        self._fit(data, shared, as_seed(self.random_state))
         return self
 
-    def _fit(self, data: Training, shared: SharedFeatures, seed: int, workers: Workers) -> None:
+    def _fit(self, data: Training, shared: SharedFeatures, seed: int) -> None:
+        with Workers(self.n_jobs, self.progress, f"Fitting {type(self).__name__}") as workers:
+            self._fit_response(data, shared, seed, workers)
+
+    def _fit_response(self, data: Training, shared: SharedFeatures, seed: int, workers: Workers) -> None:
         family, lent = self._working_family(data), self._lent(data.labels)
         members, reasons = self._members(data, shared, seed)
-        loans = [self._loan(coefficients, label, family) for label, coefficients in lent.items()]
+        loans = {label: self._loan(coefficients, label, family) for label, coefficients in lent.items()}
         outcome = fit_model(members, loans, self._pooler(data, shared), self.standardize, workers)
         self._record(data, shared, members, reasons, outcome)
 
@@ -92,8 +95,14 @@ class RecommendedModel(Lender, LinearModel):
         return members, reasons
 
     def _pooler(self, data: Training, shared: SharedFeatures) -> Callable[[Sequence[Member]], Pool]:
-        family, factor = self._working_family(data), shared.penalty_factor
-        return partial(Pool.of, data, family=family, penalty_factor=factor, fit_intercept=self.fit_intercept)
+        family = self._working_family(data)
+
+        def pool_of(members: Sequence[Member]) -> Pool:
+            return Pool.of(
+                data, members, Layout.of(members, shared.penalty_factor, self.fit_intercept), family
+            )
+
+        return pool_of
 
     def _record(
         self,
@@ -103,31 +112,29 @@ class RecommendedModel(Lender, LinearModel):
         reasons: dict[int, str],
         outcome: Outcome,
     ) -> None:
-        own, lent = members[0].profile, self._lent()
-        self._note_unused(data.features, outcome.pool.constant, shared.repeated)
+        own, layout = members[0].profile, outcome.pool.layout
+        self._note_unused(data.features, layout.constant, shared.repeated)
         used = [member for member in members[1:] if outcome.sources[member.code].used]
         self.feature_range_ = coarse_range(covered_range(own, [(m.profile, m.conversion) for m in used]))
         self.feature_means_, self.feature_spreads_ = own.features.center, own.features.spread
         self.n_rows_, self.response_spread_ = own.size, own.response_spread
-        self.source_report_ = source_table(data, reasons, outcome, lent)
+        self.source_report_ = source_table(data, reasons, outcome)
         self.sources_ = self.source_report_.source[self.source_report_.used].tolist()
         self.loss_change_, self.loss_change_error_ = outcome.loss_change
         self.member_weights_ = dict(zip(MEMBERS, outcome.fit.weights.tolist(), strict=True))
-        self.selected_ = outcome.pool.columns[outcome.fit.strong]
-        self._record_rows(
-            TargetRows.of(data, [members[0], *used], outcome, shared.raw_target(own.rows)), len(data.y)
-        )
+        self.selected_ = layout.columns[outcome.fit.strong]
+        self._record_rows(TargetRows.of(data, [members[0], *used], outcome, shared.raw_target(own.rows)))
 
     def _working_family(self, data: Training) -> Family:
         """The family to fit by. Stops before any fitting if the target cannot be cross-validated."""
         return self.outcome_family
 
-    def _record_rows(self, rows: TargetRows, n_rows: int) -> None:
-        """The coefficients, and what the fit says of the target's rows among the study's `n_rows`."""
+    def _record_rows(self, rows: TargetRows) -> None:
+        """The coefficients, and what the fit says of the target's rows."""
         family = rows.family
         coef, intercept = (rows.coef @ family.to_reported).T, rows.intercept @ family.to_reported
         self.coef_, self.intercept_ = (coef, intercept) if len(coef) > 1 else (coef[0], float(intercept[0]))
-        self.residuals_ = np.full(n_rows, np.nan)
+        self.residuals_ = np.full(rows.n_study_rows, np.nan)
         self.residuals_[rows.positions] = family.residuals(rows.y, rows.fitted, rows.weight)
         self.target_rows_ = rows
 

@@ -8,7 +8,6 @@ from scipy.special import softmax
 
 from omicferry.core.arrays import Floats, Ints
 from omicferry.linear.recommended.cohort import Cohort, error_law
-from omicferry.linear.recommended.relevance import Correlations
 from omicferry.linear.recommended.sparse import SparseFit
 from omicferry.linear.recommended.target import TargetFit
 
@@ -34,10 +33,8 @@ def tested_rows(target: Cohort) -> Cohort:
     return target if target.tested.all() else target.subset(target.tested)
 
 
-def unblended(dense: TargetFit, correlations: Correlations) -> Blend:
-    """The hierarchical fit alone. Its strong features are those whose correlation is beyond chance."""
-    free = dense.cohort.model.free
-    strong = np.flatnonzero(free | (correlations.excess(~free) > 0))
+def unblended(dense: TargetFit, strong: Ints) -> Blend:
+    """The hierarchical fit alone."""
     return Blend(dense.coef, dense.fold_coef, np.eye(len(MEMBERS))[0], strong)
 
 

@@ -81,6 +81,10 @@ class Cohort:
         response, weight = (family or self.model.family).working(self.y, eta + self.offset, self.weight)
         return replace(self, linearised=Working(response - self.offset, weight))
 
+    def with_response(self, response: Floats) -> "Cohort":
+        """With this response in its stand-in."""
+        return replace(self, linearised=Working(response, self.working.weight))
+
     def gradient(self, eta: Floats) -> Floats:
         return self.model.family.gradient(self.y, eta + self.offset, self.weight)
 

@@ -13,28 +13,25 @@ from omicferry.linear.recommended.lending import Offer, with_offers
 from omicferry.linear.recommended.pooling import Pool
 from omicferry.linear.recommended.relevance import Correlations
 from omicferry.linear.recommended.screening import first_fit
-from omicferry.linear.recommended.sources import lend
+from omicferry.linear.recommended.sources import lend, relinearised
 from omicferry.linear.recommended.sparse import fit_sparse
 from omicferry.linear.recommended.target import Prior, TargetFit, fit_target
 
 
 class Fitter:
-    """It starts with the `first` hierarchy, which screens the sources; `fit` does the rest."""
+    """It starts with the `first` hierarchy, which screens the sources; `fit` does the rest, once."""
 
     def __init__(self, pool: Pool, offers: list[Offer], workers: Workers) -> None:
         self.pool, self.offers, self.workers = pool, offers, workers
         self.condenser: Condenser | None = None
         self.first: Hierarchy | None = None
+        self.row_weights: Floats = np.zeros(0)
         if len(cohorts := pool.cohorts) > 1:
             if is_too_large(cohorts):
                 self.condenser = Condenser(cohorts)
                 cohorts = workers.map(self.condenser.condense, cohorts)
             self.first = first_fit(cohorts, workers)
-
-    def row_weights(self) -> Floats:
-        if self.first is None:
-            return np.zeros(0)
-        return self.first.variances.row_weights(self.first.model.n_penalised)
+            self.row_weights = self.first.variances.row_weights(self.first.model.n_penalised)
 
     def fit(self) -> tuple[Blend, Floats]:
         """The fit, and the share in it of each source and then of each offer."""
@@ -42,7 +39,9 @@ class Fitter:
         prior = Prior.vague(cohorts[0])
         parts: Floats = np.zeros(0)
         if self.first is not None:
-            cohorts, prior, parts = lend(self.first, self.workers)
+            cohorts, variances = relinearised(self.first), self.first.variances
+            self.first = None  # before its successor takes as much memory again
+            prior, parts = lend(cohorts, variances, self.workers)
         if self.condenser is not None:
             pairs = zip(self.pool.cohorts, cohorts, strict=True)
             cohorts = [replace(whole, linearised=condensed.working) for whole, condensed in pairs]
@@ -56,7 +55,8 @@ class Fitter:
         dense = fit_target(cohorts[0], prior)
         shares, cohorts = lent_shares(prior, dense, parts), [dense.cohort, *cohorts[1:]]
         if model.family.n_outputs > 1 or model.free.all():
-            return unblended(dense, Correlations.pooled(cohorts)), shares
+            beyond_chance = Correlations.pooled(cohorts).excess(~model.free) > 0
+            return unblended(dense, np.flatnonzero(model.free | beyond_chance)), shares
         sparse = fit_sparse(cohorts)
         fit = blend(dense, sparse)
         sparse_shares = np.pad(sparse.source_shares, (0, len(self.offers)))

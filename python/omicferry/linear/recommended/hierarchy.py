@@ -7,9 +7,9 @@ leave-one-out residuals give the marginal likelihood's steps in c_k, tau_k and t
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from omicferry.core.parallel import stop_if_interrupted
 from omicferry.linear.recommended.cohort import Cohort
 from omicferry.solver.mode import posterior_mode
 from omicferry.solver.ridge import TINY
-from omicferry.solver.rotation import UnitRidge, rotated
+from omicferry.solver.rotation import ScaledRows, UnitRidge, rotated
 
 # Priors, on the scale of standardised features. Each counts as the stated number of observations.
 SHARED_SIGNAL, OWN_SIGNAL, SIGNAL_COUNT = 0.3, 0.15, 1.0  # variances of mu and d_k, summed over features
@@ -42,11 +42,18 @@ class Rotation:
         self.cohort, model = cohort, cohort.model
         shape = np.where(model.free, FREE_DEVIATION * max(model.n_penalised, 1) / OWN_SIGNAL, shape)
         self.spectrum, self.basis, self.X = rotated(model.centred(cohort.X, cohort.working.weight), shape)
-        self.set_response(cohort.working.response)
+        self._rotate_response()
 
-    def set_response(self, response: Floats) -> None:
+    def of(self, cohort: Cohort) -> "Rotation":
+        """For a `cohort` with the same features and weights, and another response."""
+        rotation = copy(self)
+        rotation.cohort = cohort
+        rotation._rotate_response()
+        return rotation
+
+    def _rotate_response(self) -> None:
         cohort, model = self.cohort, self.cohort.model
-        self.centred = model.centred(response, cohort.working.weight)
+        self.centred = model.centred(*cohort.working)
         self.y = self.basis.T @ self.centred
         # The directions that no feature reaches hold noise alone.
         self.spare_squares = max(np.square(self.centred).sum() - np.square(self.y).sum(), 0.0)
@@ -109,27 +116,37 @@ class Hierarchy:
         stop_if_interrupted()
         self.rotations, self.shape, self.variances = rotations, shape, variances
         self.model, sizes = rotations[0].cohort.model, [len(rotation.y) for rotation in rotations]
-        self.blocks = [slice(*edges) for edges in pairwise(np.cumsum([0, *sizes]))]
         self.member = member = np.repeat(np.arange(len(rotations)), sizes)
         self.spectrum = np.concatenate([rotation.spectrum for rotation in rotations])
         self.row_noise = variances.deviation[member] * self.spectrum + variances.noise[member]
         self.row_spread = np.sqrt(self.row_noise)[:, None]
         self.prior_spread = np.sqrt(np.where(self.model.free, FREE_VARIANCE, variances.shared * shape))
-        rows = np.concatenate([rotation.X for rotation in rotations])
-        rows *= variances.scale[member, None] / self.row_spread
-        rows *= self.prior_spread
-        self.ridge = UnitRidge(rows)
-        self.solve()
+        row_scale = variances.scale[member] / self.row_spread[:, 0]
+        self.B = ScaledRows([rotation.X for rotation in rotations], row_scale, self.prior_spread)
+        self.ridge, self.blocks = UnitRidge(self.B), self.B.slices
+        self._solve()
 
-    def solve(self) -> None:
-        """For the rotations' present responses."""
+    def of(self, cohorts: Sequence[Cohort]) -> "Hierarchy":
+        """For `cohorts` with the same features and weights, and other responses. Nothing is factorised again."""
+        fit = copy(self)
+        fit.rotations = [
+            rotation.of(cohort) for rotation, cohort in zip(self.rotations, cohorts, strict=True)
+        ]
+        fit._solve()
+        return fit
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        return [rotation.cohort for rotation in self.rotations]
+
+    def _solve(self) -> None:
         self.y = np.concatenate([rotation.y for rotation in self.rotations]) / self.row_spread
         self.effects = self.ridge.mean(self.y)  # mu over its prior spread
-        self.residuals = self.y - self.ridge.B @ self.effects
+        self.residuals = self.y - self.B.times(self.effects)
 
     @cached_property
     def leverage(self) -> Floats:
-        return self.ridge.leverage().clip(0, MAX_LEVERAGE)
+        return self.ridge.leverage.clip(0, MAX_LEVERAGE)
 
     @property
     def mean(self) -> Floats:
@@ -144,7 +161,7 @@ class Hierarchy:
     def better_variances(self) -> Variances:
         """A step up the marginal likelihood: MacKay's for the variances, and Fisher's for the scales."""
         now, member, total, n_outputs = self.variances, self.member, self._by_cohort, self.y.shape[1]
-        first = Variances.at_first([rotation.cohort for rotation in self.rotations])
+        first = Variances.at_first(self.cohorts)
         # What the other rows say of each row's x'mu: a mean and a variance.
         scale, leverage = now.scale[member], self.leverage
         y = self.y * self.row_spread
@@ -191,8 +208,10 @@ class Hierarchy:
     def agreement(self, by_output: bool = False) -> Agreement:
         """No cohort's own rows enter its prediction."""
         found = []
-        for block, scale in zip(self.blocks, self.variances.scale, strict=True):
-            precision, y = self.ridge.precision(block), self.y[block]
+        for block, precision, scale in zip(
+            self.blocks, self.ridge.precisions, self.variances.scale, strict=True
+        ):
+            y = self.y[block]
             predicted = (y - np.linalg.solve(precision, self.residuals[block])) / scale
             weighted = precision @ predicted
             terms = np.array([weighted * y, weighted * predicted, precision @ y * y])
@@ -211,6 +230,14 @@ class Hierarchy:
             errors.append(y + rotation.basis @ (left - rotation.basis.T @ y))
         return errors
 
+    def shared_fits(self) -> list[Floats]:
+        """Each cohort's c_k X mu."""
+        fitted = (self.y - self.residuals) * self.row_spread
+        return [
+            rotation.basis @ fitted[block] / np.sqrt(rotation.cohort.working.weight)[:, None]
+            for rotation, block in zip(self.rotations, self.blocks, strict=True)
+        ]
+
     def held_out(self) -> list[HeldOut]:
         """By cohort. A row's leverage is taken from those of the rotated rows, as if they were unrelated."""
         found = []
@@ -227,7 +254,7 @@ class Hierarchy:
 
     def mode(self) -> list[Floats]:
         """Each cohort's linear predictor at the posterior mode, under the true likelihood."""
-        cohorts = [rotation.cohort for rotation in self.rotations]
+        cohorts = self.cohorts
         edges = np.cumsum([len(cohort.y) for cohort in cohorts[:-1]])
         weight = np.concatenate([cohort.working.weight for cohort in cohorts])
 
@@ -238,7 +265,7 @@ class Hierarchy:
             centred = [self.model.centred(*part) for part in parts]
             y = np.concatenate([r.basis.T @ part for r, part in zip(self.rotations, centred, strict=True)])
             y /= self.row_spread
-            errors = self._errors(y - self.ridge.B @ self.ridge.mean(y), centred)
+            errors = self._errors(y - self.B.times(self.ridge.mean(y)), centred)
             return response - np.concatenate(errors) / np.sqrt(weight)[:, None]
 
         def gradient(eta: Floats) -> Floats:
@@ -261,17 +288,16 @@ class Hierarchy:
 
     def contributions(self) -> Floats:
         """Cohorts x outputs: each cohort's term in the posterior mean, projected on that mean."""
-        along = self.ridge.B @ self.ridge.covariance_times(self.prior_spread[:, None] * self.mean)
+        along = self.B.times(self.ridge.covariance_times(self.prior_spread[:, None] * self.mean))
         return np.array([(along[block] * self.y[block]).sum(axis=0) for block in self.blocks])
 
     def mean_without(self, left_out: Sequence[Mask]) -> Floats:
         """The posterior mean, had these rows of each cohort not been seen."""
         removed = []
-        for rotation, block, noise, rows in zip(
-            self.rotations, self.blocks, self.variances.noise, left_out, strict=True
-        ):
+        for number, (rotation, rows) in enumerate(zip(self.rotations, left_out, strict=True)):
             if not rows.any():
                 continue
+            block, noise = self.blocks[number], self.variances.noise[number]
             basis, weight = rotation.basis[rows], rotation.cohort.working.weight
             constant = self.model.fit_intercept * np.sqrt(weight[rows] / weight.sum())
             spare = np.eye(len(basis)) - np.outer(constant, constant) - basis @ basis.T
@@ -280,11 +306,12 @@ class Hierarchy:
             kept = values > MIN_PRECISION / self.row_noise[block].max(initial=noise)
             whiten = (vectors[:, kept] / np.sqrt(values[kept])).T
             y = mixing @ self.y[block] + (rotation.centred[rows] - basis @ rotation.y) / noise
-            removed.append((whiten @ mixing @ self.ridge.B[block], whiten @ y))
+            lost = whiten @ (mixing * self.B.row_scale[block].T) @ rotation.X * self.prior_spread
+            removed.append((lost, whiten @ y))
         if not removed:
             return self.mean
-        lost = np.concatenate([block for block, _ in removed])
-        y = np.concatenate([response for _, response in removed])
+        lost, y = map(np.concatenate, zip(*removed, strict=True))
+        del removed
         spread = self.ridge.covariance_times(lost.T)
         surprise = linalg.solve(
             np.eye(len(lost)) - lost @ spread, y - lost @ self.effects, check_finite=False

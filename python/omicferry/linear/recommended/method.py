@@ -1,7 +1,7 @@
 """The recommended estimators' method, step by step."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,13 +35,13 @@ class Outcome(NamedTuple):
     pool: Pool
     fit: Blend
     sources: dict[int, Verdict]  # by cohort code
-    loans: list[Verdict]
-    loss_change: tuple[float, float]  # against the target alone, with its standard error
+    loans: dict[Any, Verdict]  # by the lender's name
+    loss_change: tuple[float, float] = (0.0, 0.0)  # against the target alone, with its standard error
 
 
 def fit_model(
     members: Sequence[Member],
-    loans: Sequence[Loan],
+    loans: dict[Any, Loan],
     pool_of: Callable[[Sequence[Member]], Pool],
     rescale: bool,
     workers: Workers,
@@ -55,11 +55,12 @@ def fit_model(
 
     # 2. Screen the sources. After a rejection the fit starts afresh, so that the source leaves no trace.
     verdicts = {source.code: Verdict(np.nan) for source in sources}
-    sources = [source for source in sources if source.profile.features.spread[own_pool.columns].any()]
+    sources = [source for source in sources if source.profile.features.spread[own_pool.layout.columns].any()]
     while True:
         pool = pool_of([target, *sources]) if sources else own_pool
-        offers = [offer(loan, pool, target.profile, rescale) for loan in loans]
-        fitter = Fitter(pool, [found for found in offers if found.accepted], workers)
+        offers = {label: offer(loan, pool, target.profile, rescale) for label, loan in loans.items()}
+        accepted = {label: found for label, found in offers.items() if found.accepted}
+        fitter = Fitter(pool, list(accepted.values()), workers)
         if fitter.first is None:
             break
         agreement = fitter.first.agreement()
@@ -69,40 +70,49 @@ def fit_model(
         if not rejections.any():
             break
         sources = [source for source, out in zip(sources, rejections, strict=True) if not out]
-    loan_verdicts = [Verdict(found.correlation) for found in offers]
-    if not (sources or fitter.offers):
-        return Outcome(own_pool, alone, verdicts, loan_verdicts, (0.0, 0.0))
+        del pool, fitter  # before their successors take as much memory again
+    loan_verdicts = {label: Verdict(found.correlation) for label, found in offers.items()}
+    unaided = Outcome(own_pool, alone, dict(verdicts), dict(loan_verdicts))
+    if not (sources or accepted):
+        return unaided
 
     # 3. Borrow from those that remain, unless that clearly does harm.
     fit, shares = fitter.fit()
-    change, error = _loss_change(pool.target, fit, own_pool.target, alone)
-    if _is_clear_harm(change, error, pool.target):
-        return Outcome(own_pool, alone, verdicts, loan_verdicts, (0.0, 0.0))
     source_shares, loan_shares = np.split(shares, [len(sources)])
-    for source, weight, share in zip(sources, fitter.row_weights(), source_shares, strict=True):
+    for source, weight, share in zip(sources, fitter.row_weights, source_shares, strict=True):
         verdicts[source.code] = Verdict(verdicts[source.code].agreement, True, weight, share)
-    for number, share in zip(np.flatnonzero([found.accepted for found in offers]), loan_shares, strict=True):
-        loan_verdicts[number] = Verdict(offers[number].correlation, True, np.nan, share)
-    return Outcome(pool, fit, verdicts, loan_verdicts, (change, error))
+    for (label, found), share in zip(accepted.items(), loan_shares, strict=True):
+        loan_verdicts[label] = Verdict(found.correlation, True, np.nan, share)
+    return _unless_harmful(Outcome(pool, fit, verdicts, loan_verdicts), unaided)
 
 
-def fit_lent(own_pool: Pool, lent: Lent, workers: Workers) -> Outcome:
-    """The same steps for one response of a panel, whose sources were screened and fitted with the others'."""
+def fit_lent(own_pool: Pool, pool: Pool, lent: Lent, codes: Sequence[int], workers: Workers) -> Outcome:
+    """The same steps for one response of a panel, whose sources were screened and fitted with the others'.
+
+    Both pools hold the target alone: in its own units, and in those that it shares with the sources.
+    """
     alone, _ = Fitter(own_pool, [], workers).fit()
-    dense = fit_target(lent.pool.target, lent.prior)
-    fit = unblended(dense, lent.correlations)
-    verdicts = {code: Verdict(value) for code, value in zip(lent.codes, lent.agreement, strict=True)}
-    change, error = _loss_change(lent.pool.target, fit, own_pool.target, alone)
-    if _is_clear_harm(change, error, lent.pool.target):
-        return Outcome(own_pool, alone, verdicts, [], (0.0, 0.0))
+    dense = fit_target(pool.target, lent.prior)
     shares = lent_shares(lent.prior, dense, lent.parts * (lent.weights > 0))
-    for code, weight, share in zip(lent.codes, lent.weights, shares, strict=True):
-        verdicts[code] = Verdict(verdicts[code].agreement, bool(weight), weight, share)
-    return Outcome(lent.pool, fit, verdicts, [], (change, error))
+    verdicts = {
+        code: Verdict(agreement, bool(weight), weight, share)
+        for code, agreement, weight, share in zip(codes, lent.agreement, lent.weights, shares, strict=True)
+    }
+    unused = {code: Verdict(verdict.agreement) for code, verdict in verdicts.items()}
+    borrowed = Outcome(pool, unblended(dense, lent.strong), verdicts, {})
+    return _unless_harmful(borrowed, Outcome(own_pool, alone, unused, {}))
 
 
-def _is_clear_harm(change: float, error: float, target: Cohort) -> bool:
-    return change > CLEAR_HARM * error and change * target.size > CLEAR_LOSS
+def _unless_harmful(borrowed: Outcome, unaided: Outcome) -> Outcome:
+    tested, ours = held_out_predictor(borrowed.pool.target, borrowed.fit)
+    _, theirs = held_out_predictor(unaided.pool.target, unaided.fit)
+    law = error_law(tested, theirs)
+    change, error = mean_and_error(
+        tested.losses(ours, law) - tested.losses(theirs, law), tested.weight, tested.donors
+    )
+    if change > CLEAR_HARM * error and change * borrowed.pool.target.size > CLEAR_LOSS:
+        return unaided
+    return borrowed._replace(loss_change=(change, error))
 
 
 def _with_target(pool: Pool, own_coef: Floats | None) -> Agreement | None:
@@ -125,9 +135,3 @@ def held_out_predictor(target: Cohort, fit: Blend) -> tuple[Cohort, Floats]:
     """The target's tested rows, and their linear predictor from the folds that left them out."""
     tested = tested_rows(target)
     return tested, tested.with_constant(tested.held_out(fit.fold_coef))
-
-
-def _loss_change(target: Cohort, fit: Blend, own_target: Cohort, alone: Blend) -> tuple[float, float]:
-    (tested, ours), (_, theirs) = held_out_predictor(target, fit), held_out_predictor(own_target, alone)
-    law = error_law(tested, theirs)
-    return mean_and_error(tested.losses(ours, law) - tested.losses(theirs, law), tested.weight, tested.donors)

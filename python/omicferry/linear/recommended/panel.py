@@ -1,7 +1,8 @@
 """Panels: many responses on shared features, as one model that holds a single-response model for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from omicferry.core.arrays import Floats
 from omicferry.core.checks import as_vector, check_unique
 from omicferry.core.errors import InputError, counted, listing, position
+from omicferry.core.names import only
 from omicferry.families import Family
 from omicferry.linear.base import Training
 
@@ -53,26 +55,62 @@ def check_panel(data: Training, names: Sequence[Any], family: Family) -> None:
         )
 
 
-def gathered(names: Sequence[Any], models: Sequence[Any]) -> dict[str, Any]:
-    """A panel's fitted attributes, from its single-response models'."""
+class Part(NamedTuple):
+    """Some of a panel's single-response models, less what can be shared or worked out again."""
+
+    numbers: list[int]  # of the responses
+    fitted: list[dict[str, Any]]
+    report: pd.DataFrame  # with the column `response`, which holds the numbers
+    feature_range: Floats
+    feature_moments: tuple[Floats, Floats]  # means and spreads, for the response with the most rows
+
+    @classmethod
+    def of(cls, models: dict[int, Any]) -> "Part":
+        fullest = max(models.values(), key=lambda model: model.n_rows_)
+        reports = {number: model.source_report_ for number, model in models.items()}
+        return cls(
+            list(models),
+            [only((*OWN_SUMMARIES, "target_rows_"), vars(model)) for model in models.values()],
+            pd.concat(reports, names=["response"]).reset_index("response"),
+            _widest([model.feature_range_ for model in models.values()]),
+            (fullest.feature_means_, fullest.feature_spreads_),
+        )
+
+
+def _widest(ranges: Sequence[Floats]) -> Floats:
+    low, high = np.stack(ranges, axis=1)
+    return np.array([low.min(axis=0), high.max(axis=0)])
+
+
+def gathered(names: Sequence[Any], n_features: int, arriving: Iterable[Part]) -> dict[str, Any]:
+    """A panel's fitted attributes."""
+    coef, parts, by_number = np.empty((len(names), n_features)), [], {}
+    for part in arriving:
+        parts.append(part)
+        for number, own in zip(part.numbers, part.fitted, strict=True):
+            coef[number], by_number[number] = own["target_rows_"].coef[:, 0], own
+            own["target_rows_"] = replace(own["target_rows_"], coef=coef[number, :, None])  # held once
+    fitted = [by_number[number] for number in range(len(names))]
 
     def each(name: str) -> list[Any]:
-        return [getattr(model, name) for model in models]
+        return [own[name] for own in fitted]
 
-    report = pd.concat(each("source_report_"), ignore_index=True)
-    report.insert(0, "response", pd.Series(names, dtype=object).repeat(len(report) // len(names)).to_numpy())
-    low, high = np.stack(each("feature_range_"), axis=1)
-    fullest = models[int(np.argmax(each("n_rows_")))]
+    report = pd.concat([part.report for part in parts]).sort_values(
+        "response", kind="stable", ignore_index=True
+    )
+    report["response"] = pd.Series(names, dtype=object).to_numpy()[report.response]
+    fullest = int(np.argmax(each("n_rows_")))
+    means, spreads = next(part.feature_moments for part in parts if fullest in part.numbers)
     return {
-        "by_response_": [_only((*OWN_SUMMARIES, *OWN_ROWS), vars(model)) for model in models],
-        "coef_": np.array(each("coef_")),
-        "intercept_": np.array(each("intercept_")),
+        "by_response_": fitted,
+        "coef_": coef,
+        "intercept_": np.concatenate([rows.intercept for rows in each("target_rows_")]),
         "source_report_": report,
         "sources_": report.source[report.used].drop_duplicates().tolist(),
-        "feature_range_": np.array([low.min(axis=0), high.max(axis=0)]),
-        "feature_means_": fullest.feature_means_,
-        "feature_spreads_": fullest.feature_spreads_,
-        "unused_features_": fullest.unused_features_,
+        "feature_range_": _widest([part.feature_range for part in parts]),
+        "feature_means_": means,
+        "feature_spreads_": spreads,
+        "unused_features_": fitted[fullest]["unused_features_"],
         "selected_": np.unique(np.concatenate(each("selected_"))),
         "member_weights_": pd.DataFrame(each("member_weights_")).mean().to_dict(),
         "loss_change_": float(np.mean(each("loss_change_"))),
@@ -84,7 +122,7 @@ def gathered(names: Sequence[Any], models: Sequence[Any]) -> dict[str, Any]:
 def scattered(fitted: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Each response's own fitted attributes, from the panel's."""
     tables = {"source_report_": fitted["source_report_"].drop(columns="response")}
-    tables |= _only(["estimates_"], fitted)
+    tables |= only(["estimates_"], fitted)
     n_responses = len(fitted["responses_"])
     for number, own in enumerate(fitted["by_response_"]):
         found = own | {"coef_": fitted["coef_"][number], "intercept_": float(fitted["intercept_"][number])}
@@ -95,17 +133,13 @@ def scattered(fitted: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def to_store(own: dict[str, Any], rows: bool) -> dict[str, Any]:
-    """What is saved of one response's entry in `by_response_`."""
+    """What is saved of one response's model, as its entry in `by_response_`."""
     if not rows:
-        return _only(OWN_SUMMARIES, own)
-    stored = dict(own)
+        return only(OWN_SUMMARIES, own)
+    stored = only((*OWN_SUMMARIES, *OWN_ROWS), own)
     if (target_rows := stored.pop("target_rows_", None)) is not None:
         stored["evidence_"] = target_rows.evidence()
     return stored
-
-
-def _only(names: Iterable[str], values: dict[str, Any]) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
 
 
 def overall_report(report: pd.DataFrame, n_responses: int) -> pd.DataFrame:

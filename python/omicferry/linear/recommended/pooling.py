@@ -1,7 +1,7 @@
 """From a study's rows to cohorts in common units, under one set of folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -52,24 +52,18 @@ def independent_weight(profile: Profile, weight: Floats, donors: Ints) -> Floats
 
 
 @dataclass(frozen=True)
-class Pool:
-    """The cohorts of one fit, the target first, and the way back to the target's units."""
+class Layout:
+    """The features that some cohorts have in use, and the units that they share."""
 
-    cohorts: list[Cohort]
-    columns: Ints  # the features in use
+    columns: Ints
     unit: Floats  # of each of those
-    response_unit: float
-    constant: Mask  # the features that nothing can be learnt of
+    free: Mask  # those that are unpenalised
+    constant: Mask  # of all the study's features, those that nothing can be learnt of
+    fit_intercept: bool
+    plain: bool  # maximum likelihood on one cohort, which weighs a donor's rows like any others
 
     @classmethod
-    def of(
-        cls,
-        data: Training,
-        members: Sequence[Member],
-        family: Family,
-        penalty_factor: Floats,
-        fit_intercept: bool,
-    ) -> "Pool":
+    def of(cls, members: Sequence[Member], penalty_factor: Floats, fit_intercept: bool) -> "Layout":
         target, *sources = (member.profile.features for member in members)
         varies = target.spread > 0
         if not fit_intercept:
@@ -80,58 +74,52 @@ class Pool:
         columns = np.flatnonzero(varies & np.isfinite(penalty_factor))
         free = penalty_factor[columns] == 0
         unit = _pooled_spread(members, fit_intercept)[columns] * np.where(free, 1.0, penalty_factor[columns])
-        model, response_unit = Model(family, free, fit_intercept), members[0].profile.response_spread
-        independent = bool(sources) or not free.all()  # plain maximum likelihood weighs all rows alike
-        cohorts = [
-            _cohort(data, member, model, columns, unit, response_unit, independent) for member in members
-        ]
-        return cls(cohorts, columns, unit, response_unit, ~varies)
+        return cls(columns, unit, free, ~varies, fit_intercept, plain=bool(free.all()) and not sources)
 
-    def of_another_response(self, data: Training, target: Member, family: Family) -> "Pool":
-        """That response's target alone, with this pool's features and their units."""
-        model, response_unit = self.target.model._replace(family=family), target.profile.response_spread
-        cohort = _cohort(data, target, model, self.columns, self.unit, response_unit, independent=True)
-        return replace(self, cohorts=[cohort], response_unit=response_unit)
+    def cohort(self, data: Training, member: Member, family: Family, response_unit: float) -> Cohort:
+        _, profile, conversion, folds = member
+        rows, features = profile.rows, profile.features
+        X = features.X if self.fit_intercept else features.X + features.center
+        X = take_columns(X, self.columns) * (conversion.features[self.columns] / self.unit)
+        y, weight, donors = data.y[rows], data.weight[rows], data.donors[rows]
+        offset = np.tile(data.offset[rows, None], family.n_outputs)
+        if family.continuous:
+            y = (y - data.offset[rows] - self.fit_intercept * profile.response_center) * conversion.response
+            y, offset = y / response_unit, np.zeros(offset.shape)
+        if not self.plain:
+            weight = independent_weight(profile, weight, donors)
+        model = Model(family, self.free, self.fit_intercept)
+        return Cohort(model, X, y, weight, offset, donors, folds.test, folds.train)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The cohorts of one fit, the target first, and the way back to the target's units."""
+
+    cohorts: list[Cohort]
+    layout: Layout
+    response_unit: float
+
+    @classmethod
+    def of(cls, data: Training, members: Sequence[Member], layout: Layout, family: Family) -> "Pool":
+        """`members` may be fewer than those that the `layout` was made for."""
+        response_unit = members[0].profile.response_spread
+        return cls(
+            [layout.cohort(data, member, family, response_unit) for member in members], layout, response_unit
+        )
 
     @property
     def target(self) -> Cohort:
         return self.cohorts[0]
 
     def in_common_units(self, coef: Floats) -> Floats:
-        return coef[self.columns] * self.unit[:, None] / self.response_unit
+        return coef[self.layout.columns] * self.layout.unit[:, None] / self.response_unit
 
     def in_own_units(self, coef: Floats) -> Floats:
         """Features x outputs, for all the study's features."""
-        result = np.zeros((len(self.constant), coef.shape[1]))
-        result[self.columns] = coef * self.response_unit / self.unit[:, None]
+        result = np.zeros((len(self.layout.constant), coef.shape[1]))
+        result[self.layout.columns] = coef * self.response_unit / self.layout.unit[:, None]
         return result
-
-
-def _cohort(
-    data: Training,
-    member: Member,
-    model: Model,
-    columns: Ints,
-    unit: Floats,
-    response_unit: float,
-    independent: bool,
-) -> Cohort:
-    """With `independent`, the weights allow for repeated donors."""
-    _, profile, conversion, folds = member
-    rows, features = profile.rows, profile.features
-    X = features.X if model.fit_intercept else features.X + features.center
-    X = take_columns(X, columns) * (conversion.features[columns] / unit)
-    y, weight, offset = (
-        data.y[rows],
-        data.weight[rows],
-        np.tile(data.offset[rows, None], model.family.n_outputs),
-    )
-    if model.family.continuous:
-        y = (y - data.offset[rows] - model.fit_intercept * profile.response_center) * conversion.response
-        y, offset = y / response_unit, np.zeros(offset.shape)
-    if independent:
-        weight = independent_weight(profile, weight, data.donors[rows])
-    return Cohort(model, X, y, weight, offset, data.donors[rows], folds.test, folds.train)
 
 
 def _pooled_spread(members: Sequence[Member], centred: bool) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from omicferry.linear.base import Training
 from omicferry.linear.cohorts import source_report
 from omicferry.linear.profiles import Features
 from omicferry.linear.recommended.cohort import Cohort
-from omicferry.linear.recommended.external import Coefficients
 from omicferry.linear.recommended.inference import Evidence
 from omicferry.linear.recommended.level import intercept_shift
 from omicferry.linear.recommended.method import Outcome, Verdict, held_out_predictor
@@ -33,6 +32,7 @@ class TargetRows:
 
     family: Family
     positions: Ints  # in the study
+    n_study_rows: int
     raw: RawRows
     y: Floats
     weight: Floats
@@ -60,7 +60,7 @@ class TargetRows:
         held_out = held_out_predictor(target, fit)[1] * pool.response_unit + shift + offset[tested]
         family = with_noise(family, y[tested], held_out[:, 0], weight[tested])
         plain = bool(
-            model.free.all() and not any(v.used for v in (*outcome.sources.values(), *outcome.loans))
+            model.free.all() and not any(v.used for v in (*outcome.sources.values(), *outcome.loans.values()))
         )
         linear = target.X @ fit.coef * pool.response_unit + offset
         constant = model.constant(y, linear, weight)
@@ -80,6 +80,7 @@ class TargetRows:
         return cls(
             family=family,
             positions=rows,
+            n_study_rows=len(data.y),
             raw=raw,
             y=y,
             weight=weight,
@@ -90,7 +91,9 @@ class TargetRows:
             tested=tested,
             held_out=held_out,
             fold_coef=pool.in_own_units(fit.fold_coef.mean(axis=0)),
-            controls=pool.columns[fit.strong[np.lexsort((-np.abs(fit.coef[fit.strong]).max(axis=1), ~free))]],
+            controls=pool.layout.columns[
+                fit.strong[np.lexsort((-np.abs(fit.coef[fit.strong]).max(axis=1), ~free))]
+            ],
             n_free=int(free.sum()),
             centred=model.fit_intercept,
             plain=plain,
@@ -100,7 +103,7 @@ class TargetRows:
         rows, eta, coef = self.tested, self.held_out, self.fold_coef
         if self.plain:
             rows, eta, coef = np.ones(len(self.y), bool), self.fitted, self.coef
-        features = Features.of(self.raw.table[self.raw.rows], self.weight)
+        features = Features.of(*self.raw, self.weight)
         X = features.X if self.centred else features.X + features.center
         found = [
             Evidence.of(X[rows], scores, coef, self.controls, self.n_free, self.donors[rows], self.centred)
@@ -132,9 +135,7 @@ def _in_words(verdict: Verdict) -> str:
     return "has no varying feature in common" if np.isnan(verdict.agreement) else "does not help the target"
 
 
-def source_table(
-    data: Training, reasons: dict[int, str], outcome: Outcome, lent: dict[Any, Coefficients]
-) -> pd.DataFrame:
+def source_table(data: Training, reasons: dict[int, str], outcome: Outcome) -> pd.DataFrame:
     """A row for every source with rows, and then for every lender of coefficients."""
     verdicts = {code: Verdict(np.nan) for code in reasons} | outcome.sources
     table = source_report(
@@ -145,7 +146,7 @@ def source_table(
         weight={code: verdict.weight for code, verdict in verdicts.items()},
         share={code: verdict.share for code, verdict in verdicts.items()},
     )
-    for label, verdict in zip(lent, outcome.loans, strict=True):
+    for label, verdict in outcome.loans.items():
         row = {"source": label, "rows": 0, "reason": f"lends coefficients only; {_in_words(verdict)}"}
         table.loc[len(table)] = row | verdict._asdict()
     return table.astype({"source": object, "rows": int, "used": bool, "reason": object})

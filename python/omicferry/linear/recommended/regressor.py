@@ -12,7 +12,6 @@ from sklearn.metrics import r2_score
 from omicferry.core.arrays import Floats
 from omicferry.core.checks import as_weights, check_choice, check_range, select_features
 from omicferry.core.errors import InputError, one_warning_per_cause
-from omicferry.core.parallel import Workers
 from omicferry.families import FAMILIES, REGRESSION_FAMILIES, Family, Gaussian
 from omicferry.families.base import Spread
 from omicferry.linear.base import Training
@@ -127,16 +126,16 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
         else:
             super()._check_training(data, where)
 
-    def _fit(self, data: Training, shared: SharedFeatures, seed: int, workers: Workers) -> None:
+    def _fit(self, data: Training, shared: SharedFeatures, seed: int) -> None:
         if not self._is_panel:
-            super()._fit(data, shared, seed, workers)
+            super()._fit(data, shared, seed)
             return
         if self.external is not None:
             raise InputError("`external` coefficients belong to one response, so a panel cannot borrow them.")
 
         fitter = PanelFitter(self._without_responses(), self.responses_, data, shared, seed)
         with one_warning_per_cause():
-            self.__dict__.update(panel.gathered(self.responses_, fitter.fit(workers)))
+            self.__dict__.update(panel.gathered(self.responses_, data.X.shape[1], fitter.fit()))
 
     def _without_responses(self) -> Self:
         model = copy(self)
@@ -150,6 +149,8 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
         models = [self._without_responses() for _ in self.responses_]
         for model, fitted in zip(models, panel.scattered(self.__dict__), strict=True):
             model.__dict__.update(fitted)
+            if "target_rows_" in fitted:
+                model._record_rows(model.target_rows_)
         return models
 
     def _summary_sets(self) -> pd.Index | None:
@@ -163,7 +164,7 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
     def to_store(self, rows: bool) -> Self:
         model = super().to_store(rows)
         if self._is_panel:
-            model.by_response_ = [panel.to_store(fitted, rows) for fitted in self.by_response_]
+            model.by_response_ = [panel.to_store(own.__dict__, rows) for own in self.models_]
         return model
 
     def fit_details(self) -> FitDetails:
@@ -182,12 +183,12 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
         rows, family = data.rows_of(0), self.outcome_family
         return Gaussian() if family.heavy_tailed and is_lumped(data.y[rows], data.weight[rows]) else family
 
-    def _record_rows(self, rows: TargetRows, n_rows: int) -> None:
-        super()._record_rows(rows, n_rows)
+    def _record_rows(self, rows: TargetRows) -> None:
+        super()._record_rows(rows)
         family, y, weight = rows.family, rows.y[rows.tested], rows.weight[rows.tested]
         self.spread_ = family.spread(y, rows.held_out, weight)
         if self.outcome_family.heavy_tailed:
-            self.scale_, self.df_, self.weights_ = family.scale, family.df, np.full(n_rows, np.nan)
+            self.scale_, self.df_, self.weights_ = family.scale, family.df, np.full(rows.n_study_rows, np.nan)
             self.weights_[rows.positions[rows.tested]] = family.curvature(y, rows.held_out, weight)
 
     def predict(self, X: Any, offset: Any = None) -> Floats:

@@ -22,9 +22,15 @@ class RawRows(NamedTuple):
 class SharedFeatures:
     def __init__(self, data: Training, sources: Any, penalty_factor: Floats, workers: Workers) -> None:
         self.rows = {code: data.rows_of(code) for code in (0, *eligible_sources(data, sources)[0])}
-        found = workers.map(lambda rows: Features.of(data.X[rows], data.weight[rows]), self.rows.values())
-        self.features = dict(zip(self.rows, found, strict=True))
-        self.repeated = repeated_columns(data.X, np.where(found[0].spread > 0, penalty_factor, np.inf))
+
+        def measure(code: int) -> Features:
+            found = Features.of(data.X, self.rows[code], data.weight[self.rows[code]])
+            return found.released() if code and data.y.ndim > 1 else found  # a panel is short of memory
+
+        self.features = dict(zip(self.rows, workers.map(measure, self.rows), strict=True))
+        self.repeated = repeated_columns(
+            data.X, np.where(self.features[0].spread > 0, penalty_factor, np.inf)
+        )
         self.penalty_factor = np.where(self.repeated, np.inf, penalty_factor)
         self._target_table = data.X[self.rows[0]]
 

@@ -1,5 +1,6 @@
 """What the sources with rows say of the target's coefficients, before the target's own rows are used."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ OVERCONFIDENCE = 2.0  # the posterior's variance is too small, as far as the pri
 
 def relinearised(hierarchy: Hierarchy) -> list[Cohort]:
     """The cohorts, with their stand-ins taken at this fit. For t errors, one law serves them all."""
-    cohorts, family = [rotation.cohort for rotation in hierarchy.rotations], hierarchy.model.family
+    cohorts, family = hierarchy.cohorts, hierarchy.model.family
     if family.least_squares:
         return cohorts
     if not family.heavy_tailed:
@@ -42,32 +43,28 @@ def relinearised(hierarchy: Hierarchy) -> list[Cohort]:
     ]
 
 
-def lend(first: Hierarchy, workers: Workers) -> tuple[list[Cohort], Prior, Floats]:
+def lend(cohorts: Sequence[Cohort], variances: Variances, workers: Workers) -> tuple[Prior, Floats]:
     """Refit with priors that favour correlated features, then leave the target's rows out.
 
-    Returns the cohorts with their new stand-ins, the target's prior, and each source's part in its mean.
+    Returns the target's prior, and each source's part in its mean.
     """
-    cohorts = _, *sources = relinearised(first)
-    penalised, borrowed = ~first.model.free, Correlations.pooled(sources)
+    target, *sources = cohorts
+    penalised, borrowed = ~target.model.free, Correlations.pooled(sources)
 
     def rotation(cohort: Cohort) -> Rotation:
         return Rotation(cohort, Correlations.pooled([cohort]).plus(borrowed).variances(penalised))
 
-    rotations, shape, variances = (
-        workers.map(rotation, cohorts),
-        borrowed.variances(penalised),
-        first.variances,
-    )
+    rotations, shape = workers.map(rotation, cohorts), borrowed.variances(penalised)
     for _ in range(N_STEPS):
         variances = Hierarchy(rotations, shape, variances).better_variances()
     shared = Hierarchy(rotations[1:], shape, variances.of_sources())
-    prior = widened(lent_prior(shared, rotations[0], variances), penalised)
-    return cohorts, prior, shared.contributions().sum(axis=1)
+    prior = widened(lent_prior(shared, rotations[0], variances, borrowed), penalised)
+    return prior, shared.contributions().sum(axis=1)
 
 
-def lent_prior(shared: Hierarchy, target: Rotation, variances: Variances) -> Prior:
+def lent_prior(shared: Hierarchy, target: Rotation, variances: Variances, borrowed: Correlations) -> Prior:
     """`shared` is the hierarchy of the sources alone, and the `variances` are those of all cohorts."""
-    sources, scale = [rotation.cohort for rotation in shared.rotations], shared.variances.scale.mean()
+    sources, scale = shared.cohorts, shared.variances.scale.mean()
     # A fold's prior has not seen the donors that the fold tests.
     fold_means = [
         shared.mean_without([np.isin(source.donors, target.cohort.donors[tested]) for source in sources])
@@ -78,9 +75,9 @@ def lent_prior(shared: Hierarchy, target: Rotation, variances: Variances) -> Pri
         fold_means=scale * np.array(fold_means),
         deviation=float(np.exp(np.log(shared.variances.deviation).mean())),
         noise=min(float(np.exp(np.log(variances.noise).mean())), variances.noise[0]),
-        correlations=Correlations.pooled(sources),
+        correlations=borrowed,
         factors=[(_covariance_factor(shared, target.X), scale**2)],
-        covered=shared.model.free & np.any([source.X.any(axis=0) for source in sources], axis=0),
+        covered=shared.model.free & borrowed.values.any(axis=1),
     )
 
 

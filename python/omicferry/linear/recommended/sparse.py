@@ -80,8 +80,11 @@ def _lasso(pooled: _Pooled, allowed: Mask, free: Mask) -> tuple[Floats, float]:
     """Each lane's coefficients at the penalty with the least held-out error, and that mean error."""
     stretch = np.where(free, FREE_STRETCH, 1.0)
     X, y = pooled.X * stretch, pooled.y
-    whole = X.T @ X
-    grams = [whole, *(whole - (left := X[~trains]).T @ left for trains in pooled.trains[1:])]
+    whole, columns = X.T @ X, [np.flatnonzero(own) for own in allowed]
+    grams = [
+        whole[np.ix_(own, own)] - (left := X[~trains][:, own]).T @ left
+        for own, trains in zip(columns, pooled.trains, strict=True)
+    ]
     products, sizes = (pooled.trains * y) @ X, pooled.trains @ pooled.counts
     tested = [(X[rows], y[rows]) for rows in pooled.tests]
     penalties = (
@@ -91,11 +94,12 @@ def _lasso(pooled: _Pooled, allowed: Mask, free: Mask) -> tuple[Floats, float]:
     for stretch_of_path in penalties.reshape(-1, STEPS_AT_ONCE):
         stop_if_interrupted()
         path = np.zeros((STEPS_AT_ONCE, *coef.shape))
-        for lane, (gram, product, size) in enumerate(zip(grams, products, sizes, strict=True)):
-            near = np.abs(product - gram @ coef[lane]) > stretch_of_path[-1] * size
-            if len(active := np.flatnonzero(allowed[lane] & (near | (coef[lane] != 0)))):
+        for lane, (own, gram, size) in enumerate(zip(columns, grams, sizes, strict=True)):
+            product, start = products[lane, own], coef[lane, own]
+            near = np.abs(product - gram @ start) > stretch_of_path[-1] * size
+            if len(active := np.flatnonzero(near | (start != 0))):
                 problem = gram[active][:, active], product[active], y[pooled.trains[lane]]
-                path[:, lane, active] = _solve(*problem, stretch_of_path * size, coef[lane, active])
+                path[:, lane, own[active]] = _solve(*problem, stretch_of_path * size, start[active])
         errors = np.zeros(STEPS_AT_ONCE)
         for lane, (rows, response) in enumerate(tested, start=1):
             errors += np.square(response - path[:, lane] @ rows.T).sum(axis=1)

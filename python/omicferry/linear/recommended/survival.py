@@ -76,8 +76,8 @@ class TransferSurvival(RecommendedModel):
             raise InputError(f"The target has {count} event. Cross-validation needs at least {MIN_EVENTS}.")
         return self.outcome_family
 
-    def _record_rows(self, rows: TargetRows, n_rows: int) -> None:
-        super()._record_rows(rows, n_rows)
+    def _record_rows(self, rows: TargetRows) -> None:
+        super()._record_rows(rows)
         times, cumulative, _ = Cox().hazard(rows.y, rows.fitted, rows.weight)
         jumps, grid = np.diff(cumulative, prepend=0.0) > 0, coarse_times(times[-1])
         self.baseline_ = pd.DataFrame({"time": times[jumps], "cumulative_hazard": cumulative[jumps]})
