@@ -49,6 +49,9 @@ def pooled_task():
     yield protein_task(protein_table("pancan_firehose"), "all", "OS", 2)
 
 
+TASKS = {"paper": paper_tasks, "other": other_tasks, "pooled": pooled_task}
+
+
 def run(tasks, estimator, repeats):
     settings = {"target": "AA", "reference": "EA", "experiments": ["mixture2", "source_only", "transfer"]}
     settings |= {"estimator": estimator, "repeats": repeats, "progress": False}
@@ -60,10 +63,8 @@ def run(tasks, estimator, repeats):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    estimator, repeats = sys.argv[1], int(sys.argv[2])
-    for name in sys.argv[3:] or ("paper", "other"):
-        aurocs = run(
-            {"paper": paper_tasks, "other": other_tasks, "pooled": pooled_task}[name](), estimator, repeats
-        )
+    _, estimator, repeats, *names = sys.argv
+    for name in names or ("paper", "other"):
+        aurocs = run(TASKS[name](), estimator, int(repeats))
         table = pd.DataFrame({"mean": aurocs.mean(), "std_error": aurocs.sem()})
         show(f"AUROC over {len(aurocs)} {name} tasks", table)

@@ -10,6 +10,7 @@ from functools import cache, partial
 import numpy as np
 import omicferry as of
 import pandas as pd
+from omicferry.audits.findings import VERDICTS
 from tasks import shared_file, show
 
 N_REFERENCE, N_TARGET, N_FEATURES = 200, 40, 50
@@ -96,13 +97,7 @@ WITH_FIXED_SCORES = ("noise", "identical", "few_cases", "donors", "cancers", "ce
 
 def signs(table):
     """Where each row's interval lies, in the verdict's words: "worse" is above 0."""
-    return dict(
-        zip(
-            table.index,
-            np.select([table.low > 0, table.high < 0], ["worse", "better"], "unclear"),
-            strict=True,
-        )
-    )
+    return {name: VERDICTS.of(row) for name, row in table.iterrows()}
 
 
 def one_draw(design, estimator, seed):
@@ -136,6 +131,7 @@ def rates(design, estimator, n_draws):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    n_draws, estimator, *designs = int(sys.argv[1]), *(sys.argv[2:] or ["linear"])
+    _, draws, *choices = sys.argv
+    n_draws, (estimator, *designs) = int(draws), choices or ["linear"]
     for design in designs or DESIGNS:
         show(f"{design}: share of {n_draws} draws, {estimator}", rates(design, estimator, n_draws))

@@ -17,6 +17,11 @@ import pandas as pd
 from tasks import show
 
 SIZES = (200, 570)
+N_FEATURES = 200
+# The audit of synthetic set 1: all reference rows, and a fold's training rows of each group.
+SOURCE_ROWS, REFERENCE_ROWS, TARGET_ROWS = 218, 145, 29
+N_FOLDS, N_SOURCE_NETWORKS = 60, 5
+N_ROUNDS = 3  # of two releases in turn
 
 
 def cpu_seconds(work, repeats=1):
@@ -29,7 +34,7 @@ def cpu_seconds(work, repeats=1):
 
 
 def rows(n):
-    X = np.random.default_rng(0).standard_normal((n, 200), np.float32)
+    X = np.random.default_rng(0).standard_normal((n, N_FEATURES), np.float32)
     return X, (X[:, :20].sum(axis=1) > 0).astype(np.int32)
 
 
@@ -38,7 +43,7 @@ def keras_model(
 ):
     import keras
 
-    layers = [keras.Input((200,))]
+    layers = [keras.Input((N_FEATURES,))]
     regularizer = keras.regularizers.L1L2(penalty, penalty) if penalty else None
     for units in hidden:
         layers += [
@@ -107,10 +112,20 @@ def two_workers():
 def keras_audit():
     """One fit of each kind, times the paper's 60 folds. Pretraining on the source is counted once, as ours is."""
     plain_fit(20, epochs=1)
-    tuning, aligning = plain_fit(29, 10, penalty=0), plain_fit(436, 40, hidden=(100,), penalty=0)
-    each_fold = plain_fit(174) + plain_fit(145) + plain_fit(29, 4) + 2 * tuning + aligning
-    autoencoder = plain_fit(218, 32, 500, hidden=(128, 64, 128), outputs=200, loss="mse", penalty=0)
-    return 60 * each_fold + 5 * plain_fit(218) + autoencoder
+    tuning = plain_fit(TARGET_ROWS, batch_size=10, penalty=0)
+    aligning = plain_fit(2 * SOURCE_ROWS, batch_size=40, hidden=(100,), penalty=0)  # each row has a partner
+    own_models = plain_fit(REFERENCE_ROWS) + plain_fit(TARGET_ROWS, batch_size=4)
+    each_fold = plain_fit(REFERENCE_ROWS + TARGET_ROWS) + own_models + 2 * tuning + aligning
+    autoencoder = plain_fit(
+        SOURCE_ROWS,
+        batch_size=32,
+        epochs=500,
+        hidden=(128, 64, 128),
+        outputs=N_FEATURES,
+        loss="mse",
+        penalty=0,
+    )
+    return N_FOLDS * each_fold + N_SOURCE_NETWORKS * plain_fit(SOURCE_ROWS) + autoencoder
 
 
 def apart(contender, **environment):
@@ -122,9 +137,18 @@ def apart(contender, **environment):
 
 def beside_keras():
     table = pd.DataFrame({part.__name__: apart(part) for part in (ours, plain_keras, tuned_keras)}, SIZES)
-    show("CPU seconds by rows", table.join(table.iloc[:, 1:].div(table.ours, axis=0), rsuffix=" / ours"))
+    show(
+        "CPU seconds by rows",
+        table.join(table.drop(columns="ours").div(table.ours, axis=0), rsuffix=" / ours"),
+    )
     (cold, _), theirs = apart(our_audit), apart(keras_audit)
     print(f"Audit of preset 1: {cold:.1f} CPU seconds, Keras {theirs:.0f}: {theirs / cold:.0f}x.")
+
+
+def beside_release(folder):
+    rounds = [(apart(our_audit), apart(our_audit, PYTHONPATH=folder)) for _ in range(N_ROUNDS)]
+    table = pd.DataFrame(np.median(rounds, axis=0).T, ["first", "second"], ["ours", "other"])
+    show(f"CPU seconds of an audit, median of {N_ROUNDS}", table.assign(gain=table.other / table.ours))
 
 
 if __name__ == "__main__":
@@ -135,9 +159,6 @@ if __name__ == "__main__":
             table = pd.DataFrame(apart(two_workers), ["one", "two"]).T
             show("Wall seconds of an audit, by workers", table.assign(gain=table.one / table.two))
         case ["beside", folder]:
-            table = pd.DataFrame(
-                {"ours": apart(our_audit), "other": apart(our_audit, PYTHONPATH=folder)}, ["first", "second"]
-            )
-            show("CPU seconds of an audit", table.assign(gain=table.other / table.ours))
+            beside_release(folder)
         case _:
             beside_keras()

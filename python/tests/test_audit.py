@@ -15,6 +15,7 @@ from omicferry.data.censoring import Horizon
 from omicferry.data.selection import Preprocessor
 from omicferry.deep import base
 from scipy import stats
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
@@ -137,6 +138,12 @@ def test_shuffled_labels_score_a_half_and_intervals_cover_it(data):
     by_row = table.auroc.groupby(level=0)
     assert ((by_row.mean() - 0.5).abs() < 3 * by_row.sem()).all()
     assert ((table.low < 0.5) & (table.high > 0.5)).mean() > 0.8
+
+
+def test_the_folds_shares_of_positives_do_not_put_a_useless_model_below_chance(data):
+    data.y[90:] = np.arange(30) < 10
+    result = run(data, estimator=DummyClassifier(), experiments="independent2")
+    assert (result.scores.independent2 == 0.5).all()
 
 
 def test_a_patients_rows_stay_together(data):

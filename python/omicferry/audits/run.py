@@ -21,8 +21,7 @@ from omicferry.audits.matching import Match, resample_patients
 from omicferry.audits.patients import Patients, read_patients
 from omicferry.audits.result import Audit, stacked
 from omicferry.audits.service import check_threshold, measure_service, no_measures
-from omicferry.audits.trials import Runner, gives_probabilities, scores_by_model
-from omicferry.core.arrays import Floats
+from omicferry.audits.trials import Runner, Scores, gives_probabilities, scores_by_model
 from omicferry.core.checks import as_seed, check_choice, check_range, recorded_seed
 from omicferry.core.errors import InputError
 from omicferry.core.processes import ProcessWorkers
@@ -155,13 +154,13 @@ def audit(
     tables = {}
     for match in matches:
         scored = {
-            name: score_experiment(match, name, scores[experiment.model])
+            name: score_experiment(match, name, scores[experiment.model].ranked)
             for name, experiment in EXPERIMENTS.items()
             if experiment.model in scores
         }
         measures = no_measures()
         if SHARED in scores:
-            measures = measure_service(match, scores[SHARED], are_probabilities, threshold)
+            measures = measure_service(match, scores[SHARED].given, are_probabilities, threshold)
         tables[match.target] = tabulate(scored, names, repeats, level) | {"measures": measures}
     return Audit(
         **stacked(tables),
@@ -183,10 +182,12 @@ def audit(
     )
 
 
-def _predictions(patients: Patients, scores: dict[str, Floats]) -> pd.DataFrame:
+def _predictions(patients: Patients, scores: dict[str, Scores]) -> pd.DataFrame:
     """Each row's held-out scores, averaged over the repeats."""
     study, columns = patients.study, {"score": SHARED, "transfer_score": "transfer"}
-    means = {name: pd.DataFrame(scores[model]).mean() for name, model in columns.items() if model in scores}
+    means = {
+        name: pd.DataFrame(scores[model].given).mean() for name, model in columns.items() if model in scores
+    }
     return pd.DataFrame(
         {"sample": study.samples, "group": study.domain, "observed": study.y, "weight": patients.weight}
         | means

@@ -1,14 +1,14 @@
 """An audit's fits: the rows that each model trains on and scores in each fold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from omicferry.assess.cross_fit import Prediction, Trial
+from omicferry.assess.cross_fit import Prediction, Trial, predicted_matrix
 from omicferry.assess.fitting import aim, fit_with_sources
 from omicferry.assess.methods import borrows, seeded
 from omicferry.audits.experiments import SHARED, SOURCE_ONLY
@@ -18,10 +18,22 @@ from omicferry.core.checks import SEED_LIMIT
 from omicferry.core.errors import DivergenceError
 from omicferry.core.folds import assign_folds, training_rows
 from omicferry.data.selection import Preprocessor
+from omicferry.deep.base import NetworkClassifier
 
 WITHOUT_TRANSFER = (SHARED, "reference", "target")  # the other models start from the source
 FOR_ALL_TARGETS = (SHARED, "reference")
+# These learn their intercept from the target's few rows, so it is lowest in the fold that tests the most
+# positives. Ranking several folds' scores together would then put even a useless model below chance.
+LEVELLED = ("target", "transfer")
+DECIMALS = 12  # of a levelled score, so that rounding error breaks no tie
 SCORERS = ("predict_proba", "decision_function", "predict")  # the first that a classifier has is used
+
+
+class Scores(NamedTuple):
+    """One model's held-out scores, as repeats x rows, with NaN where it scored none."""
+
+    given: Floats
+    ranked: Floats  # as its AUROC compares them across folds
 
 
 def _scorer(model: Any) -> str:
@@ -76,18 +88,23 @@ class Runner:
         return Trial(name, target, np.flatnonzero(train), np.flatnonzero(test), seed)
 
     def predict(self, trial: Trial) -> Prediction:
-        """The test rows' scores, which are NaN if training failed or had one class."""
-        failed = Prediction(np.full(len(trial.test), np.nan))
+        """The test rows' two kinds of `Scores`, which are NaN if training failed or had one class."""
+        failed = Prediction(np.full((len(trial.test), len(Scores._fields)), np.nan))
         labelled = trial._replace(train=trial.train[self.patients.known[trial.train]])
         if not len(trial.test) or self._lacks_a_class(labelled):
             return failed
         try:
-            scores = self._fit_and_score(labelled)
+            score = self._fit(labelled)
         except DivergenceError:
             return failed
-        if self.patients.time is not None and gives_probabilities(self.models[trial.method]):
-            scores = expit(logit(scores) + self._censoring_shift(trial.train))
-        return Prediction(scores)
+        model = self.models[trial.method]
+        given = ranked = unshifted = score(trial.test)
+        if self.patients.time is not None and gives_probabilities(model):
+            given = ranked = expit(logit(given) + self._censoring_shift(trial.train))
+        if trial.method in LEVELLED and not isinstance(model, NetworkClassifier):
+            own = labelled.train[self.patients.study.in_cohort(trial.target)[labelled.train]]
+            ranked = np.round(unshifted - score(own).mean(), DECIMALS)
+        return Prediction(np.column_stack(Scores(given, ranked)))
 
     def _censoring_shift(self, rows: Ints) -> float:
         """Those with a known class hold too many events. This moves log odds to the share among all `rows`."""
@@ -102,7 +119,8 @@ class Runner:
         parts = [y[in_target], y[~in_target]] if adapts else [y]
         return not all(POSITIVE in part and NEGATIVE in part for part in parts)
 
-    def _fit_and_score(self, trial: Trial) -> Floats:
+    def _fit(self, trial: Trial) -> Callable[[Ints], Floats]:
+        """Returns what scores rows of the study."""
         study, teachers = self.patients.study, trial.train  # the rows that the preprocessing learns from
         in_target = study.in_cohort(trial.target)[trial.train]
         if trial.method not in WITHOUT_TRANSFER:
@@ -117,13 +135,14 @@ class Runner:
         else:
             aim(model, None)
             model.fit(X, y)
-        return _scores(model, study.table(prepare(study.X[trial.test]), prepare.columns))
+        return lambda rows: _scores(model, study.table(prepare(study.X[rows]), prepare.columns))
 
 
-def scores_by_model(held_out: pd.DataFrame, n_rows: int) -> dict[str, Floats]:
-    """`cross_fit`'s table as repeats x rows for each model, with NaN where it scored none."""
+def scores_by_model(held_out: pd.DataFrame, n_rows: int) -> dict[str, Scores]:
+    """From `cross_fit`'s table."""
     found = {}
     for name, part in held_out.groupby("method", sort=False):
-        found[name] = np.full((part.repeat.max() + 1, n_rows), np.nan)
-        found[name][part.repeat, part.row] = part.predicted
+        kinds = np.full((len(Scores._fields), part.repeat.max() + 1, n_rows), np.nan)
+        kinds[:, part.repeat, part.row] = predicted_matrix(part).T
+        found[name] = Scores(*kinds)
     return found
