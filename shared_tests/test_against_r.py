@@ -2,43 +2,24 @@
 
 import numpy as np
 import omicferry as of
-import pytest
-from omicferry.core.checks import as_matrix
-from omicferry.families import FAMILIES
-from omicferry.solver.design import Objective, Sample
-from omicferry.solver.fit import Search, fit_penalised
-from scipy import special, stats
+from scipy import stats
 
 PENALTIES = (0.2, 0.05, 0.02)
 
 
-@pytest.mark.parametrize(
-    ("family", "l1_ratio"), [("gaussian", 1), ("binomial", 1), ("binomial", 0.5), ("poisson", 0.5)]
-)
-def test_paths_match_glmnet(family, l1_ratio, rscript, tmp_path):
+def test_paths_match_glmnet(rscript, tmp_path):
     rng = np.random.default_rng(0)
     X, weight, offset = rng.normal(1, 2, (90, 120)), rng.uniform(0.5, 2, 90), rng.normal(0, 0.3, 90)
-    eta = 0.4 * (X[:, 0] - X[:, 1]) + offset
-    y = {
-        "gaussian": rng.normal(eta),
-        "binomial": rng.binomial(1, special.expit(eta)),
-        "poisson": rng.poisson(np.exp(eta)),
-    }[family]
+    y = rng.normal(0.4 * (X[:, 0] - X[:, 1]) + offset)
     np.savetxt(tmp_path / "data.txt", np.c_[y, weight, offset, X])
     printed = rscript(f"""
     d <- as.matrix(read.table("{tmp_path}/data.txt"))
-    fit <- glmnet::glmnet(d[, -(1:3)], d[, 1], "{family}", weights = d[, 2], offset = d[, 3], alpha = {l1_ratio},
+    fit <- glmnet::glmnet(d[, -(1:3)], d[, 1], weights = d[, 2], offset = d[, 3],
                           lambda = c{PENALTIES}, thresh = 1e-16, maxit = 1e7)
     cat(sprintf("%.12g", as.matrix(coef(fit))))""")
     for alpha, theirs in zip(PENALTIES, np.array(printed.split(), float).reshape(3, -1), strict=True):
-        if family == "gaussian":
-            model = of.PNLR(alpha).fit(X, y, weight, offset=offset)
-            ours = [model.intercept_, *model.coef_]
-        else:
-            sample = Sample(as_matrix(X), np.arange(90), y.astype(float), weight, offset)
-            fit = fit_penalised(sample, Objective(FAMILIES[family], l1_ratio=l1_ratio), Search(alpha), None)
-            ours = [*fit.intercepts, *fit.coef]
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+        model = of.PNLR(alpha).fit(X, y, weight, offset=offset)
+        np.testing.assert_allclose([model.intercept_, *model.coef_], theirs, atol=1e-5)
 
 
 def test_counts_match_rnegbin(rscript):

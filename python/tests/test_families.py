@@ -1,4 +1,4 @@
-"""Each family against SciPy, its own derivatives, and its branch of the solver's kernels."""
+"""Each family against SciPy, its own derivatives, and the solver's kernels."""
 
 from dataclasses import replace
 
@@ -55,16 +55,17 @@ def test_gradient_and_curvature_belong_to_the_loss(family, y):
     assert family.heavy_tailed or excess.max() < 1e-7
 
 
+@pytest.mark.parametrize(
+    "family", [FAMILIES["gaussian"], FAMILIES["t"]], indirect=True, ids=["gaussian", "t"]
+)
 def test_the_kernels_agree(family, y):
-    code, noise = losses.kernel_code(family), (family.scale, family.df)
-    np.testing.assert_allclose(losses.log_loss(code, y, ETA, *noise), at(family.loss, y), atol=1e-12)
-    for kernel, expected in (
-        (losses.slope, -at(family.gradient, y)),
-        (losses.curvature, at(family.curvature, y)),
-    ):
-        np.testing.assert_allclose([kernel(code, *row, *noise) for row in zip(y, ETA, strict=True)], expected)
-    assert losses.is_least_squares(code) == family.least_squares
-    assert losses.is_heavy_tailed(code) == family.heavy_tailed
+    misfit, tau = (
+        np.array([function(family.heavy_tailed, residual, SCALE, DF) for residual in y - ETA])
+        for function in (losses.misfit, losses.tau)
+    )
+    np.testing.assert_allclose(misfit, at(family.loss, y) - at(family.loss, ETA), atol=1e-12)
+    np.testing.assert_allclose(tau, at(family.curvature, y))
+    np.testing.assert_allclose(tau * (ETA - y), at(family.gradient, y))
 
 
 @pytest.mark.parametrize(("name", "message"), [("poisson", "negative"), ("binomial", "neither 0 nor 1")])

@@ -48,8 +48,3 @@ def test_imports_run_downwards():
                 assert DEPTH[other] >= DEPTH[folder], f"{path} imports {other}"
                 needs[folder].add(other)
     TopologicalSorter(needs).prepare()  # raises if two folders of one layer import each other
-
-
-def test_only_one_file_knows_the_kernels_family_codes():
-    codes = {f"omicferry.solver.losses.{name}" for name in ("GAUSSIAN", "STUDENT", "BINOMIAL", "POISSON")}
-    assert [path for path, tree in SOURCES.items() if codes.intersection(imported_names(tree))] == []

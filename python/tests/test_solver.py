@@ -10,12 +10,9 @@ import omicferry as of
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from omicferry.core.checks import as_matrix
-from omicferry.families import FAMILIES
-from omicferry.solver.design import Objective, Sample
-from omicferry.solver.fit import Search, fit_penalised
 from reference import best_df, penalised
-from scipy import special, stats
+from scipy import stats
+from sklearn.base import clone
 from sklearn.linear_model import ElasticNet, Lasso, LassoCV, Ridge
 from sklearn.model_selection import KFold, ShuffleSplit
 from statsmodels.miscmodels.tmodel import TLinearModel
@@ -90,19 +87,14 @@ def test_fits_meet_their_optimality_conditions(n, p, estimator, alpha, l1_ratio,
     assert optimality_gap(X / spread, slopes, model.coef_ * spread, l1, l2) < 1e-7
 
 
-@given(
-    st.sampled_from(["binomial", "poisson"]), st.integers(30, 100), st.integers(3, 80), st.integers(0, 1000)
-)
-def test_count_families_meet_their_optimality_conditions(family, n, p, seed):
-    rng = np.random.default_rng(seed)
-    X, offset = as_matrix(rng.standard_normal((n, p))), rng.normal(0, 0.3, n)
-    link = special.expit if family == "binomial" else np.exp
-    mean = link(X[:, 0] - X[:, 1] + offset)
-    y = (rng.binomial(1, mean) if family == "binomial" else rng.poisson(mean)).astype(float)
-    objective = Objective(FAMILIES[family], standardize=False)
-    fit = fit_penalised(Sample(X, np.arange(n), y, np.ones(n), offset), objective, Search(0.02), None)
-    slopes = (y - link(X @ fit.coef + fit.intercepts[0] + offset)) / n
-    assert optimality_gap(X, slopes, fit.coef, 0.02, 0) < 1e-7
+def test_t_fits_agree_with_and_without_shared_gram_matrices(monkeypatch):
+    X, y = problem(100, 300)
+    model = of.PtLR(alphas=[1.0, 0.5, 0.25], df=5, random_state=0)
+    on_gram = clone(model).fit(X, y)
+    monkeypatch.setattr("omicferry.solver.fit.max_gram_size", lambda *_: 0)
+    on_rows = model.fit(X, y)
+    np.testing.assert_allclose(on_rows.cv_results_.loss, on_gram.cv_results_.loss, rtol=0.01)
+    np.testing.assert_allclose(on_rows.coef_, on_gram.coef_, atol=1e-7)
 
 
 @pytest.mark.parametrize("cv", [KFold(5), ShuffleSplit(4, test_size=0.25, train_size=0.6, random_state=0)])

@@ -24,7 +24,7 @@ class Objective:
     With `standardize`, b is on the scale of features with unit variance.
     """
 
-    family: Family
+    family: Family  # normal or t errors
     df: float | None = None
     l1_ratio: float = 1.0
     penalty_factor: Floats | None = None
@@ -40,7 +40,7 @@ class Sample:
     rows: Ints
     y: Floats
     weight: Floats
-    offset: Floats  # by row, or lanes x rows
+    offset: Floats
     cohort: Ints | None = None  # codes from 0; each has its own intercept
 
 
@@ -72,10 +72,9 @@ class Design:
 
         cohort = np.zeros(n_rows, int) if sample.cohort is None else sample.cohort[order]
         x, l1, l2 = self._standardise_features(sample.X, sample.rows[order], weight[0], cohort)
-        y, starts = self._standardise_response(sample, weight[0])
-        self.start = starts[0]
+        y = self._standardise_response((sample.y - sample.offset)[order], weight[0])
         self.df_bounds = df_bounds(objective.family, y, weight[0], objective.df)
-        scale, df = standardised_noise(objective.family, y, self.start, weight[0], self.df_bounds)
+        scale, df = standardised_noise(objective.family, y, np.zeros(n_rows), weight[0], self.df_bounds)
         n_lanes = len(weight)
         self.arrays = Arrays(
             x=x,
@@ -84,7 +83,7 @@ class Design:
             l2=l2,
             y=y,
             weight=weight,
-            eta=np.array(np.broadcast_to(starts, weight.shape), order="C"),
+            eta=np.zeros(weight.shape),
             coef=np.zeros((n_lanes, len(x))),
             gradient=np.zeros((n_lanes, len(x))),
             scale=np.full(n_lanes, scale),
@@ -121,20 +120,12 @@ class Design:
         l2[k:] = (1 - objective.l1_ratio) * factor * unit**2
         return x, l1, l2
 
-    def _standardise_response(self, sample: Sample, weight: Floats) -> tuple[Floats, Floats]:
-        """The response, and the lanes' linear predictors before any coefficient moves."""
-        family, order = self.objective.family, self.row_order
-        y, offsets = sample.y[order], np.take(np.atleast_2d(sample.offset), order, axis=1)
-        if family.continuous:
-            center, spread = location_and_spread(y - offsets[0], weight, robust=family.heavy_tailed)
-            if not self.objective.fit_intercept:
-                center, spread = 0.0, float(np.hypot(center, spread))
-            self.baseline, self.y_unit = center, spread or 1.0
-            return (y - offsets[0] - center) / self.y_unit, (offsets - offsets[0]) / self.y_unit
-        (constant,) = family.best_constant(y, offsets[0][:, None], weight)
-        self.baseline = float(constant) if self.objective.fit_intercept else 0.0
-        self.y_unit = 1.0
-        return y, offsets + self.baseline
+    def _standardise_response(self, y: Floats, weight: Floats) -> Floats:
+        center, spread = location_and_spread(y, weight, robust=self.objective.family.heavy_tailed)
+        if not self.objective.fit_intercept:
+            center, spread = 0.0, float(np.hypot(center, spread))
+        self.baseline, self.y_unit = center, spread or 1.0
+        return (y - center) / self.y_unit
 
     def in_user_units(self, solution: Floats) -> tuple[Floats, Floats]:
         """Coefficients and intercepts of one solution, or of a row of solutions each."""

@@ -1,6 +1,6 @@
 """Fit one penalised model, at a given penalty or at the one that cross-validation picks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,10 @@ from omicferry.core.arrays import Floats
 from omicferry.core.folds import Folds
 from omicferry.core.parallel import stop_if_interrupted
 from omicferry.solver.design import Design, Objective, Sample
-from omicferry.solver.losses import kernel_code, log_loss
 from omicferry.solver.newton import restart, solve
-from omicferry.solver.path import DONE, UNCONVERGED, WORK_PER_CALL, Trace, advance
+from omicferry.solver.path import DONE, N_COUNTERS, UNCONVERGED, WORK_PER_CALL, Trace, advance
 from omicferry.solver.state import State, new_state
+from omicferry.solver.working_set import max_gram_size
 
 GRID = 0.85 ** np.arange(58)  # of the largest useful penalty, down to 1e-4 of it
 # Optimality along the path, as a share of the penalty. The chosen penalty is then solved to `tol`.
@@ -19,6 +19,10 @@ PATH_TOLERANCE, ROUGH_TOLERANCE = 0.02, 0.05
 MIN_L1_RATIO = 1e-3  # ridge never zeroes a coefficient, so its path starts where this mix would
 NULL_ALPHA, NULL_TOLERANCE, NULL_ROUNDS = 1e100, 1e-4, 50  # for the fit that no penalised feature enters
 WARM_START_STRIDE = 4
+FLAT_ALPHA, FLAT_GRADIENT = 1.0, 1e-3  # stand-ins for the top of a path on which no feature pulls
+MIN_PATH_TOLERANCE = 1e-10
+MIN_SPELL, MAX_SPELL = 4, 100  # rounds between looks for Ctrl-C
+TIED_LOSS = 1e-12
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,6 @@ class Validation:
     std_error: Floats
     alpha_min: float
     alpha_1se: float
-    lane_coef: Floats  # at `alpha_min`: the fit to all rows, then each fold's
-    lane_intercepts: Floats
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
     state = new_state(
         arrays,
         float(sample.weight.sum()),
-        kernel_code(objective.family),
+        objective.family.heavy_tailed,
+        max_gram_size(arrays.x, len(arrays.weight), objective.family.heavy_tailed and search.tol is None),
         *design.df_bounds,
         search.max_iter,
         in_sample_noise,
@@ -85,7 +88,7 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
     if search.tol is not None:
         arrays.coef[0] = solution[arrays.order]
         used = np.flatnonzero(arrays.coef[0]).max(initial=0) + 1
-        arrays.eta[0] = design.start + arrays.coef[0, :used] @ arrays.x[:used]
+        arrays.eta[0] = arrays.coef[0, :used] @ arrays.x[:used]
         restart(state, 1)
         tolerance = search.tol * max(1.0, float(np.abs(arrays.weight[0] @ arrays.y)))
         n_unconverged += not _solve_in_spells(state, design, alpha, tolerance, search.max_iter)
@@ -96,7 +99,7 @@ def fit_penalised(sample: Sample, objective: Objective, search: Search, folds: F
 
 
 def _solve_in_spells(state: State, design: Design, alpha: float, tolerance: float, max_rounds: int) -> bool:
-    spell = int(np.clip(WORK_PER_CALL / design.arrays.x.size, 4, 100))
+    spell = int(np.clip(WORK_PER_CALL / design.arrays.x.size, MIN_SPELL, MAX_SPELL))
     for done in range(0, max_rounds, spell):
         if solve(state, float(alpha), tolerance, min(spell, max_rounds - done)):
             return True
@@ -113,7 +116,7 @@ def _fit_null_model(state: State, design: Design) -> tuple[float, float]:
     bound = np.maximum(arrays.l1, floor * arrays.l2 if design.objective.l1_ratio < MIN_L1_RATIO else 0.0)
     pull = np.abs(arrays.gradient[0, bound > 0])
     if not pull.any():
-        return 1.0, 1e-3
+        return FLAT_ALPHA, FLAT_GRADIENT
     return float((pull / bound[bound > 0]).max()), float(pull.max())
 
 
@@ -126,17 +129,18 @@ def _new_trace(design: Design, search: Search, top_alpha: float, top_gradient: f
         alphas = np.unique(search.alphas)[::-1].copy()
     closeness = ROUGH_TOLERANCE if search.tol is None else PATH_TOLERANCE
     closeness *= max(design.objective.l1_ratio, MIN_L1_RATIO)
+    gradients = top_gradient * np.maximum(alphas / top_alpha, GRID[-1])
     return Trace(
         alphas=alphas,
-        tolerances=np.maximum(closeness * top_gradient * np.clip(alphas / top_alpha, GRID[-1], None), 1e-10),
+        tolerances=np.maximum(closeness * gradients, MIN_PATH_TOLERANCE),
         coef=np.zeros((len(alphas), len(design.arrays.x))),
         used_alpha=np.empty(len(alphas)),
         used_scale=np.empty(len(alphas)),
         used_df=np.empty(len(alphas)),
         held_eta=np.empty((len(alphas), len(design.held.y))),
-        best_coef=np.zeros(design.arrays.coef.shape),
+        n_nonzero=np.zeros(len(alphas), np.int64),
         best_noise=np.array([design.arrays.scale[0], design.arrays.df[0]]),
-        counters=np.zeros(4, np.int64),
+        counters=np.zeros(N_COUNTERS, np.int64),
     )
 
 
@@ -144,29 +148,26 @@ def _validate(design: Design, trace: Trace, rule: str) -> tuple[int, Validation]
     """Score every step's held-out rows under one scale, and pick a step."""
     held, family, n_steps = design.held, design.objective.family, trace.counters[DONE]
     scale, df = trace.best_noise
+    row_loss: Floats
     if family.least_squares:
         row_loss, unit, shift = (held.y - trace.held_eta[:n_steps]) ** 2, design.y_unit**2, 0.0
     else:
-        row_loss = log_loss(
-            kernel_code(family), np.tile(held.y, n_steps), trace.held_eta[:n_steps].ravel(), scale, df
-        )
+        residuals = (held.y - trace.held_eta[:n_steps]).ravel()
+        law = replace(family, scale=scale, df=df)
+        row_loss = law.loss(residuals, np.zeros((len(residuals), 1)), np.ones(len(residuals)))
         unit, shift = 1.0, np.log(design.y_unit)
     in_fold = (held.lane[:, None] == np.unique(held.lane)) * held.weight[:, None]
     fold_weight = in_fold.sum(axis=0)
     fold_loss = row_loss.reshape(n_steps, -1) @ in_fold / fold_weight
     loss = fold_loss @ fold_weight
     std_error = np.sqrt((fold_loss - loss[:, None]) ** 2 @ fold_weight / max(len(fold_weight) - 1, 1))
-    best = int(np.argmax(loss <= loss.min() + 1e-12))
+    best = int(np.argmax(loss <= loss.min() + TIED_LOSS))
     simplest = int(np.argmax(loss <= loss[best] + std_error[best]))
-    grain = 2.0 ** np.floor(np.log2(trace.tolerances[best] / 8))  # finer digits are rounding error
-    lane_coef, lane_intercepts = design.in_user_units(np.round(trace.best_coef / grain) * grain)
     validation = Validation(
         alphas=trace.used_alpha[:n_steps],
         coef=design.in_user_units(trace.coef[:n_steps])[0],
         loss=loss * unit + shift,
         std_error=std_error * unit,
-        lane_coef=lane_coef,
-        lane_intercepts=lane_intercepts,
         alpha_min=float(trace.used_alpha[best]),
         alpha_1se=float(trace.used_alpha[simplest]),
     )

@@ -12,6 +12,7 @@ from omicferry.families.limits import MAX_DF, MIN_DF
 
 START_DF = 8.0
 MAX_TIED_SHARE = 0.25
+MIN_UNTIED_SHARE = 1e-9
 TIE_MARGIN = 10  # times the degrees of freedom at which the likelihood would collapse
 
 
@@ -31,17 +32,17 @@ def df_bounds(family: Family, y: Floats, weight: Floats, df: float | None) -> tu
     if df is not None:
         return float(df), float(df)
     tied = _tied_share(y, weight)
-    return min(max(TIE_MARGIN * tied / max(1 - tied, 1e-9), MIN_DF), MAX_DF), MAX_DF
+    return min(max(TIE_MARGIN * tied / max(1 - tied, MIN_UNTIED_SHARE), MIN_DF), MAX_DF), MAX_DF
 
 
 def standardised_noise(
     family: Family, y: Floats, eta: Floats, shares: Floats, bounds: tuple[float, float]
 ) -> tuple[float, float]:
     """The scale and degrees of freedom of residuals whose size is about 1. The rows' `shares` sum to 1."""
-    from omicferry.solver.losses import fit_noise, kernel_code  # numba loads only if it will run
+    from omicferry.solver.losses import fit_noise  # numba loads only if it will run
 
     low, high = bounds
-    return fit_noise(kernel_code(family), y, eta, shares, 1.0, min(max(START_DF, low), high), low, high)
+    return fit_noise(family.heavy_tailed, y, eta, shares, 1.0, min(max(START_DF, low), high), low, high)
 
 
 def with_noise(family: Family, y: Floats, eta: Floats, weight: Floats, df: float | None = None) -> Family:

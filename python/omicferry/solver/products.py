@@ -6,12 +6,12 @@ BLAS repacks the whole data matrix for these shapes, which costs more than the a
 import numpy as np
 
 from omicferry.core.arrays import Floats
-from omicferry.solver.compiling import kernel
+from omicferry.solver.inner import inner
 
 TILE_ROWS, TILE_FEATURES = 1024, 32
 
 
-@kernel
+@inner
 def correlate(slopes: Floats, x: Floats, start: int, stop: int, out: Floats) -> None:
     """out[:, start:stop] = slopes @ x[start:stop].T, three lanes by four features at a time."""
     last_lane = len(slopes) - 1
@@ -31,7 +31,7 @@ def correlate(slopes: Floats, x: Floats, start: int, stop: int, out: Floats) -> 
             out[c, j], out[c, j1], out[c, j2], out[c, j3] = c0, c1, c2, c3
 
 
-@kernel
+@inner
 def combine(steps: Floats, x: Floats) -> Floats:
     """steps @ x[: steps.shape[1]], skipping zero steps, in tiles that stay in cache for all lanes."""
     n_lanes, size = steps.shape
@@ -44,7 +44,8 @@ def combine(steps: Floats, x: Floats) -> Floats:
                 count = 0
                 for j in range(first, min(first + TILE_FEATURES, size)):
                     chosen[count], amount[count] = j, steps[lane, j]
-                    count += steps[lane, j] != 0.0
+                    if steps[lane, j] != 0.0:
+                        count += 1
                 amount[count] = amount[count + 1] = amount[count + 2] = 0.0
                 for k in range(0, count, 4):
                     j0, j1, j2, j3 = chosen[k], chosen[k + 1], chosen[k + 2], chosen[k + 3]

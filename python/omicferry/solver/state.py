@@ -14,6 +14,8 @@ from numba.experimental import structref
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.solver.compiling import kernel
 
+TINY = 1e-300  # keeps a sum that will divide from being zero
+
 
 class Arrays(NamedTuple):
     """The state's arrays, which Python and the kernels both see."""
@@ -24,7 +26,7 @@ class Arrays(NamedTuple):
     l2: Floats
     y: Floats
     weight: Floats  # lanes x rows; zero on held-out rows, summing to 1
-    eta: Floats  # lanes x rows, offset included
+    eta: Floats  # lanes x rows
     coef: Floats  # lanes x features
     gradient: Floats  # lanes x features; minus the loss's derivative
     scale: Floats  # by lane
@@ -40,10 +42,11 @@ _FIELDS = {
     **dict.fromkeys(("l1", "l2", "y", "scale", "df"), _VECTOR),
     **dict.fromkeys(("order", "block_edges"), types.int64[::1]),
     "block_lanes": types.boolean[:, ::1],
-    "gram": types.float32[:, :, ::1],  # lanes x working set x working set; empty if it would be too large
-    "row_curvature": _VECTOR,  # the row weights behind `gram`
-    "stiffness": _VECTOR,  # by lane: the true curvature over the Gram matrix's
-    **dict.fromkeys(("family", "n_lanes", "n_working", "max_rounds"), types.int64),
+    "gram": types.float32[:, :, ::1],  # lanes x working set x working set; empty past `max_gram_size`
+    "model_tau": _MATRIX,  # lanes x rows: the weights behind the quadratic model
+    "stiffness": _VECTOR,  # by lane: the true curvature over the model's
+    **dict.fromkeys(("n_lanes", "n_working", "max_gram_size", "max_rounds"), types.int64),
+    "heavy_tailed": types.boolean,
     "in_sample_noise": types.boolean,  # otherwise held-out residuals set the scale and degrees of freedom
     **dict.fromkeys(("min_df", "max_df", "n_rows", "work", "extra_work"), types.float64),
 }
@@ -67,7 +70,8 @@ State = Any  # a reference to the fields above, readable only inside kernels
 def new_state(
     arrays: Arrays,
     n_rows: float,
-    family: int,
+    heavy_tailed: bool,
+    max_gram_size: int,
     min_df: float,
     max_df: float,
     max_rounds: int,
@@ -78,12 +82,13 @@ def new_state(
     state.y, state.weight, state.eta = arrays.y, arrays.weight, arrays.eta
     state.coef, state.gradient, state.scale, state.df = arrays.coef, arrays.gradient, arrays.scale, arrays.df
     state.block_edges, state.block_lanes = arrays.block_edges, arrays.block_lanes
-    state.family, state.min_df, state.max_df, state.max_rounds = family, min_df, max_df, max_rounds
+    state.heavy_tailed, state.min_df, state.max_df = heavy_tailed, min_df, max_df
+    state.max_gram_size, state.max_rounds = max_gram_size, max_rounds
     state.n_lanes, state.n_working, state.work, state.extra_work = len(arrays.weight), 0, 0.0, 0.0
     state.slopes, state.last_eta = np.zeros(arrays.eta.shape), np.zeros(arrays.eta.shape)
     state.last_coef, state.last_gradient = np.zeros(arrays.coef.shape), np.zeros(arrays.coef.shape)
     state.in_sample_noise, state.n_rows = in_sample_noise, n_rows
     state.gram = np.zeros((0, 0, 0), np.float32)
-    state.row_curvature = np.zeros(len(arrays.y))
-    state.stiffness = np.ones(state.n_lanes)
+    state.model_tau = np.zeros(arrays.eta.shape)
+    state.stiffness = np.zeros(state.n_lanes)
     return state
