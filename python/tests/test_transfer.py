@@ -71,10 +71,24 @@ def test_no_donor_is_on_both_sides_of_any_inner_split(cohorts, monkeypatch):
 
     monkeypatch.setattr("omicferry.solver.fit.fit_penalised", spy)
     monkeypatch.setattr(algorithms, "halve", lambda *_: halves)
-    of.TransPtLR("target").fit(
+    model = of.TransPtLR("target").fit(
         cohorts.X, cohorts.y, sample_domain=cohorts.sample_domain, groups=cohorts.donor
     )
     first_half_stacks = [rows for rows in calls if 0 in rows and 59 not in rows and rows.max() >= 60]
     assert len(first_half_stacks) == 3
     assert all(set(cohorts.donor[rows]).isdisjoint(range(40, 60)) for rows in first_half_stacks)
-    assert sum(rows.min() >= 60 for rows in calls) == 9  # each source whole, and without either half's donors
+    # Each source without either half's donors, and whole only if it is used.
+    assert sum(rows.min() >= 60 for rows in calls) == 6 + len(model.sources_)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_features_that_are_nearly_silent_in_the_target_take_no_huge_effects(estimator):
+    largest, domain = [], np.repeat([0, 1], [80, 200])
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((len(domain), 100))
+        X[domain == 0, 70:] /= 100
+        y = X[:, :5].sum(axis=1) + (domain == 0) * X[:, 5:10].sum(axis=1) + rng.standard_normal(len(X))
+        model = estimator(0, "all", random_state=0).fit(X, y, sample_domain=domain)
+        largest.append(np.abs(model.coef_[70:]).max())
+    assert max(largest) < 0.5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,15 +11,18 @@ import numpy as np
 from omicferry.core.arrays import Floats, Ints
 from omicferry.core.folds import assign_folds, count_units
 from omicferry.core.moments import mean_and_error
-from omicferry.core.parallel import Workers
 from omicferry.linear.base import Training
+from omicferry.linear.details import LossChange
 from omicferry.solver.noise import with_noise
 
 if TYPE_CHECKING:
     from omicferry.solver.design import Objective
     from omicferry.solver.fit import Fit, Search
 
-MIN_DONORS_LEFT = 5  # for a source to be refitted without the tested ones
+MIN_DONORS_LEFT = 5  # for a source to be fitted without the tested ones
+LIKE_SPREADS = 1.5  # a ratio that sampling alone seldom exceeds
+
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # `map`, or a threaded one
 
 
 class Source(NamedTuple):
@@ -27,6 +30,14 @@ class Source(NamedTuple):
 
     rows: Ints
     coef: Floats
+
+
+class Joint(NamedTuple):
+    """The fit of step 3, with its rows and their adjusted response."""
+
+    fit: Fit
+    rows: Ints
+    response: Floats
 
 
 class Fitter:
@@ -37,44 +48,67 @@ class Fitter:
         self.exact = search
         self.rough = replace(search, tol=None) if search.alpha is None else search
         self.unconverged: list[int] = []
+        self._sources: dict[bytes, Source] = {}
 
-    def __call__(self, rows: Ints, y: Floats, final: bool = False) -> Fit:
+    def __call__(self, rows: Ints, y: Floats, final: bool = False, applied_to: Ints | None = None) -> Fit:
+        """`applied_to` names other rows that the coefficients will have to predict."""
         from omicferry.solver.design import Sample
         from omicferry.solver.fit import fit_penalised
 
         data = self.data
-        cohort = np.unique(data.cohort[rows], return_inverse=True)[1]
+        objective = self.objective if applied_to is None else self._objective_across(rows, applied_to)
+        _, cohort = np.unique(data.cohort[rows], return_inverse=True)
         folds = data.folds_of(rows, self.seed, cohort) if self.exact.alpha is None else None
         sample = Sample(data.X, rows, y, data.weight[rows], data.offset[rows], cohort)
-        fit = fit_penalised(sample, self.objective, self.exact if final else self.rough, folds)
+        fit = fit_penalised(sample, objective, self.exact if final else self.rough, folds)
         self.unconverged.append(fit.n_unconverged)
         return fit
+
+    def _objective_across(self, rows: Ints, others: Ints) -> Objective:
+        """A feature that varies far more in the `others` is penalised on their scale.
+
+        On its own small scale it could take a huge coefficient cheaply, which would swamp their response.
+        """
+        from omicferry.solver.columns import column_moments
+
+        data, objective = self.data, self.objective
+        if not objective.standardize:
+            return objective
+        (_, ours), (_, theirs) = (column_moments(data.X, part, data.weight[part]) for part in (rows, others))
+        excess = np.divide(theirs, LIKE_SPREADS * ours, out=np.ones(len(ours)), where=ours > 0)
+        factor = 1.0 if objective.penalty_factor is None else objective.penalty_factor
+        return replace(objective, penalty_factor=factor * np.maximum(excess, 1.0))
 
     def linear(self, rows: Ints, coef: Floats) -> Floats:
         used = np.flatnonzero(coef)
         return self.data.X[rows[:, None], used] @ coef[used]
 
-
-def fit_source(fit: Fitter, rows: Ints) -> Source:
-    """Step 1 of Algorithm 2. It never sees the target, so every later step can share it."""
-    return Source(rows, fit(rows, fit.data.y[rows]).coef)
+    def sources(self, row_sets: Sequence[Ints], each: Map = map) -> list[Source]:
+        """Step 1 of Algorithm 2. It never sees the target, so the same rows are fitted only once."""
+        new = {rows.tobytes(): rows for rows in row_sets if rows.tobytes() not in self._sources}
+        fitted = each(lambda rows: Source(rows, self(rows, self.data.y[rows]).coef), [*new.values()])
+        self._sources.update(zip(new, fitted, strict=True))
+        return [self._sources[rows.tobytes()] for rows in row_sets]
 
 
 def transfer(
-    fit: Fitter, target: Ints, sources: Sequence[Source], each: Any = map, final: bool = False
-) -> tuple[Fit, Ints, Floats]:
-    """Steps 2 and 3 of Algorithm 2. Returns the joint fit with its rows and their adjusted response."""
+    fit: Fitter, target: Ints, source_rows: Sequence[Ints], each: Map = map, final: bool = False
+) -> Joint:
+    """Algorithm 2."""
     y = fit.data.y
+    # Step 1: each source by itself.
+    sources = fit.sources(source_rows, each)
 
+    # Step 2: the difference between target and source, from the target's residuals.
     def adjusted_response(source: Source) -> Floats:
-        # Step 2: the difference between target and source, from the target's residuals.
-        difference = fit(target, y[target] - fit.linear(target, source.coef)).coef
+        residuals = y[target] - fit.linear(target, source.coef)
+        difference = fit(target, residuals, applied_to=source.rows).coef
         return y[source.rows] + fit.linear(source.rows, difference)
 
     # Step 3: one fit to the target stacked with the adjusted sources.
-    rows = np.concatenate([target, *(source.rows for source in sources)])
+    rows = np.concatenate([target, *source_rows])
     response = np.concatenate([y[target], *each(adjusted_response, sources)])
-    return fit(rows, response, final), rows, response
+    return Joint(fit(rows, response, final), rows, response)
 
 
 def halve(data: Training, seed: int) -> list[Ints]:
@@ -84,34 +118,37 @@ def halve(data: Training, seed: int) -> list[Ints]:
     return [target[half == 0], target[half == 1]]
 
 
-def loss_changes(fit: Fitter, sources: Sequence[Source], workers: Workers) -> list[tuple[float, float]]:
-    """Algorithm 3: how each source changes the held-out loss of the target, with its standard error."""
-    data, halves = fit.data, halve(fit.data, fit.seed)
+class _Trial(NamedTuple):
+    train: Ints
+    test: Ints
+    source_rows: list[Ints]  # of one source, or of none
 
-    def predict_other_half(task: tuple[Source | None, int]) -> Floats:
-        source, half = task
-        train, test = halves[half], halves[1 - half]
-        lenders = [] if source is None else _without_groups_of(fit, source, test)
-        joint = transfer(fit, train, lenders)[0]
-        return fit.linear(test, joint.coef) + joint.intercepts[0]
 
-    predicted = workers.map(predict_other_half, [(s, half) for s in (*sources, None) for half in (0, 1)])
-    *with_source, alone = np.concatenate(predicted).reshape(len(sources) + 1, -1)
-    tested = np.concatenate(halves[::-1])
+def loss_changes(fit: Fitter, source_rows: Sequence[Ints], each: Map) -> list[LossChange]:
+    """Algorithm 3: how each source changes the held-out loss of the target."""
+    data, (first, second) = fit.data, halve(fit.data, fit.seed)
+    trials = [
+        _Trial(train, test, [] if rows is None else _without_groups_of(data, rows, test))
+        for rows in (*source_rows, None)
+        for train, test in ((first, second), (second, first))
+    ]
+    fit.sources([rows for trial in trials for rows in trial.source_rows], each)  # so that no threads race
+
+    def predict(trial: _Trial) -> Floats:
+        joint = transfer(fit, trial.train, trial.source_rows).fit
+        return fit.linear(trial.test, joint.coef) + joint.intercepts[0]
+
+    tested = np.concatenate([second, first])
+    *with_source, alone = np.concatenate([*each(predict, trials)]).reshape(-1, len(tested))
     y, weight, groups = data.y[tested], data.weight[tested], data.groups_of(tested)
-    noise = with_noise(
-        fit.objective.family, y, alone, weight, fit.objective.df
-    )  # one scale for all candidates
-    *losses, loss_alone = (noise.loss(y, eta[:, None], weight) for eta in (*with_source, alone))
-    return [mean_and_error(loss - loss_alone, weight, groups) for loss in losses]
+    law = with_noise(fit.objective.family, y, alone, weight, fit.objective.df)  # one for all candidates
+    *losses, loss_alone = (law.loss(y, eta[:, None], weight) for eta in (*with_source, alone))
+    return [LossChange(*mean_and_error(loss - loss_alone, weight, groups)) for loss in losses]
 
 
-def _without_groups_of(fit: Fitter, source: Source, test: Ints) -> list[Source]:
-    """The source refitted without the tested donors, or nothing if too little of it is left."""
-    groups = fit.data.groups
-    rows = source.rows if groups is None else source.rows[~np.isin(groups[source.rows], groups[test])]
-    if len(rows) == len(source.rows):
-        return [source]
-    return (
-        [fit_source(fit, rows)] if count_units(len(rows), fit.data.groups_of(rows)) >= MIN_DONORS_LEFT else []
-    )
+def _without_groups_of(data: Training, rows: Ints, test: Ints) -> list[Ints]:
+    """A source's rows without the tested donors, or nothing if that leaves too few."""
+    if data.groups is None or not (tested := np.isin(data.groups[rows], data.groups[test])).any():
+        return [rows]
+    left = rows[~tested]
+    return [left] if count_units(len(left), data.groups_of(left)) >= MIN_DONORS_LEFT else []

@@ -9,10 +9,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from omicferry.core.arrays import Floats
-from omicferry.core.checks import (
-    check_choice,
-    check_range,
-)
+from omicferry.core.checks import check_choice, check_range
 from omicferry.core.errors import InputError, counted, warn
 from omicferry.families import Family, Student, family_named
 from omicferry.families.limits import MAX_DF

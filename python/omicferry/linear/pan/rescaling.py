@@ -25,7 +25,8 @@ def in_target_units(
         rows, features = profile.rows, profile.features
         X[rows] = (features.X if centre else features.X + features.center) * factor
         if profile is not target:
-            y[rows] = (y[rows] - centre * profile.response_center) * stretch + centre * target.response_center
+            theirs, ours = (profile.response_center, target.response_center) if centre else (0.0, 0.0)
+            y[rows] = (y[rows] - theirs) * stretch + ours
     X.flags.writeable = False
     return replace(data, X=X, y=y, offset=np.zeros(len(y)))
 
@@ -45,4 +46,5 @@ def trusted_range(target: Profile, sources: Sequence[tuple[Profile, Conversion]]
         bulks.append((source._replace(features=theirs._replace(low=low, high=high)), conversion))
     (low, high), (lowest, highest) = covered_range(target, []), covered_range(target, bulks)
     lowest, highest = np.minimum(lowest, 2 * low - high), np.maximum(highest, 2 * high - low)
-    return np.array([2 * lowest + highest, lowest + 2 * highest]) / 3
+    third = (highest - lowest) / 3  # `predict` widens a range by its own width on either side
+    return np.array([lowest + third, highest - third])

@@ -13,7 +13,7 @@ from omicferry.core.parallel import Workers
 from omicferry.families.limits import MAX_DF
 from omicferry.linear.cohorts import screen_sources, source_report
 from omicferry.linear.details import FitDetails, LossChange
-from omicferry.linear.pan.algorithms import Fitter, Source, fit_source, loss_changes, transfer
+from omicferry.linear.pan.algorithms import Fitter, loss_changes, transfer
 from omicferry.linear.pan.base import PenalisedModel
 from omicferry.linear.pan.rescaling import in_target_units, trusted_range
 from omicferry.linear.profiles import Profile, warn_of_wild_cells
@@ -105,13 +105,13 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         if objective.df is None and is_lumped(data.y[target.rows], data.weight[target.rows]):
             objective = replace(objective, df=MAX_DF)  # later steps fit residuals, which hide the ties
         data = in_target_units(data, target, lenders, self.fit_intercept)
-        origin = target.features.center * self.fit_intercept
+        origin = target.features.center if self.fit_intercept else np.zeros(len(data.features))
         fit = Fitter(data, objective, search, as_seed(self.random_state))
 
         with Workers(self.n_jobs, self.progress, f"Fitting {type(self).__name__}") as workers:
-            fitted = workers.map(lambda code: fit_source(fit, data.rows_of(code)), candidates)
-            used, changes = self._choose(fit, dict(zip(candidates, fitted, strict=True)), reasons, workers)
-            joint, rows, response = transfer(fit, data.rows_of(0), [*used.values()], workers.map, final=True)
+            used, changes = self._choose(fit, candidates, reasons, workers)
+            source_rows = [data.rows_of(code) for code in used]
+            joint, rows, response = transfer(fit, data.rows_of(0), source_rows, workers.map, final=True)
 
         residuals = np.full(len(data.y), np.nan)
         intercepts = joint.intercepts[np.searchsorted([0, *used], data.cohort[rows])]
@@ -122,10 +122,10 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         self.sources_ = [data.labels[code] for code in used]
         self.source_report_ = source_report(
             data,
-            list(used),
+            used,
             reasons,
-            loss_change={code: change for code, (change, _) in changes.items()},
-            std_error={code: error for code, (_, error) in changes.items()},
+            loss_change={code: found.change for code, found in changes.items()},
+            std_error={code: found.std_error for code, found in changes.items()},
         )
         return self
 
@@ -137,8 +137,8 @@ class TransPNLR(RegressorMixin, PenalisedModel):
         return replace(super().fit_details(), target=self.target, sources=report, loss_change=change)
 
     def _choose(
-        self, fit: Fitter, sources: dict[int, Source], reasons: dict[int, str], workers: Workers
-    ) -> tuple[dict[int, Source], dict[int, tuple[float, float]]]:
+        self, fit: Fitter, sources: list[int], reasons: dict[int, str], workers: Workers
+    ) -> tuple[list[int], dict[int, LossChange]]:
         """The sources to use and their loss changes. Adds each decision to `reasons`."""
         target = fit.data.rows_of(0)
         if not (isinstance(self.sources, str) and self.sources == "detect" and sources):
@@ -148,15 +148,12 @@ class TransPNLR(RegressorMixin, PenalisedModel):
             reasons.update(
                 dict.fromkeys(sources, f"the target has fewer than {MIN_ROWS_TO_DETECT} rows to test on")
             )
-            return {}, {}
-        changes = dict(zip(sources, loss_changes(fit, [*sources.values()], workers), strict=True))
-        used = {
-            code: sources[code]
-            for code, (change, error) in changes.items()
-            if change < self.threshold * error
-        }
-        for code, (change, _) in changes.items():
-            kept = "lowered the held-out loss" if change < 0 else "within the threshold"
+            return [], {}
+        source_rows = [fit.data.rows_of(code) for code in sources]
+        changes = dict(zip(sources, loss_changes(fit, source_rows, workers.map), strict=True))
+        used = [code for code, found in changes.items() if found.change < self.threshold * found.std_error]
+        for code, found in changes.items():
+            kept = "lowered the held-out loss" if found.change < 0 else "within the threshold"
             reasons[code] = kept if code in used else "did not lower the held-out loss"
         return used, changes
 
