@@ -5,6 +5,8 @@ The calls of a list run in order, in a folder that holds data.csv, genes.txt and
 
 from typing import NamedTuple
 
+N_GENES = 10  # in a panel or a sweep
+
 
 class Feature(NamedTuple):
     name: str
@@ -14,30 +16,32 @@ class Feature(NamedTuple):
 
 
 # Run once before the timings, to load the solver or TensorFlow.
-LOAD_SOLVER = Feature("solver", "of.TransferRegressor().fit(X0, y0)", "transfer_regression(x0, y0)")
+LOAD_SOLVER = Feature("solver", "of.PtLR().fit(X0, X0.sum(axis=1))", "ptlr(x0, rowSums(x0))")
 LOAD_NETWORKS = Feature(
     "networks", "of.DNNClassifier(epochs=1).fit(X, y)", "dnn_classifier(x, y, epochs = 1)"
 )
 SETUP = {
-    "python": """
+    "python": f"""
 import omicferry as of, pandas as pd
 data = of.read_table("data.csv")
 X, y, domain = data.loc[:, data.columns[data.columns.get_loc("y") + 1] :].copy(), data.y, data.cohort
 X0, y0 = X[domain == "target"].copy(), y[domain == "target"]
-genes, others = X.iloc[:, :20], X.iloc[:, 20:]
-cohorts, two = {"sample_domain": domain}, {"sample_domain": domain, "target": "target", "reference": "EA"}
+genes, others = X.iloc[:, :{N_GENES}], X.iloc[:, {N_GENES}:]
+cohorts = dict(sample_domain=domain)
+two = dict(cohorts, target="target", reference="EA")
 """,
-    "r": """
+    "r": f"""
 library(omicferry)
 data <- suppressMessages(read_omics("data.csv"))
 x <- as.matrix(data[-seq_len(match("y", names(data)))]); y <- data$y; domain <- data$cohort
 x0 <- x[domain == "target", ]; y0 <- y[domain == "target"]
-genes <- x[, 1:20]; others <- x[, -(1:20)]
+genes <- x[, 1:{N_GENES}]; others <- x[, -(1:{N_GENES})]
 """,
 }
 _COHORTS = "--domain cohort --target target --out out --overwrite"
 _COLUMNS = f"data.csv --response y {_COHORTS}"
-_AUDIT = f"audit {_COLUMNS} --reference EA"
+# Unless it has --scores, this command runs `discrepancy` too.
+_AUDIT = f"audit {_COLUMNS} --reference EA --strata none"
 
 
 def _alone(method, estimator):
@@ -95,7 +99,7 @@ REGRESSION = [
         f"compare {_COLUMNS} --method ptlr",
     ),
     Feature(
-        "sweep, 20 PtLR fits",
+        f"sweep, {N_GENES} PtLR fits",
         "of.sweep('plan.toml')",
         "sweep_tasks('plan.toml', seed = 0)",
         "sweep plan.toml --out s --overwrite",
@@ -116,7 +120,7 @@ REGRESSION = [
 
 PANELS = [
     Feature(
-        "a panel of 20",
+        f"a panel of {N_GENES}",
         "model = of.TransferRegressor('target', random_state=0).fit(others, genes, **cohorts)",
         "model <- transfer_regression(others, genes, domain, 'target', seed = 0)",
         f"fit data.csv --response genes.txt --exclude y {_COHORTS}",
@@ -129,36 +133,79 @@ PANELS = [
     ),
 ]
 
+
+def _comparison(family, python, r, columns):
+    """`transfer` beside the reference, in two folds. The other arguments give the outcome."""
+    return Feature(
+        f"compare, {family}",
+        f"of.compare(X, {python}, **cohorts, target='target', family='{family}', methods='transfer', cv=2, "
+        "random_state=0)",
+        f"compare_methods(x, {r}, domain, 'target', family = '{family}', methods = 'transfer', cv = 2, seed = 0)",
+        f"compare data.csv {columns} --family {family} --method transfer --folds 2 --exclude y {_COHORTS}",
+    )
+
+
+_FOLLOW_UP = ("data[['OS_time', 'OS']]", "data[c('OS_time', 'OS')]", "--time OS_time --event OS")
+
+
+def _column(name):
+    return f"data.{name}", f"data${name}", f"--response {name}"
+
+
 OUTCOMES = [
     Feature(
         "TransferSurvival",
         "model = of.TransferSurvival('target', random_state=0).fit(X, data[['OS_time', 'OS']], **cohorts)",
-        "model <- transfer_survival(x, survival::Surv(data$OS_time, data$OS), domain, 'target', seed = 0)",
+        "model <- transfer_survival(x, data[c('OS_time', 'OS')], domain, 'target', seed = 0)",
         f"fit data.csv --time OS_time --event OS --exclude y {_COHORTS}",
+    ),
+    Feature(
+        "predict_survival",
+        "model.predict_survival(X, [365, 1095])",
+        "predict(model, x, times = c(365, 1095))",
+        "predict out data.csv --times 365,1095 --out p.csv --overwrite",
+    ),
+    Feature(
+        "a model lends",
+        "of.TransferSurvival(external={'lent': model}, random_state=0).fit(X, data[['OS_time', 'OS']])",
+        "transfer_survival(x, data[c('OS_time', 'OS')], external = list(lent = model), seed = 0)",
+        "fit data.csv --time OS_time --event OS --exclude y --external out --out borrowed --overwrite",
     ),
     Feature(
         "TransferClassifier, three classes",
         "of.TransferClassifier('target', random_state=0).fit(X, data.third, **cohorts)",
         "transfer_classifier(x, data$third, domain, 'target', seed = 0)",
-        f"fit data.csv --response third --exclude y,OS,OS_time {_COHORTS}",
+        f"fit data.csv --response third --exclude y {_COHORTS}",
     ),
+    _comparison("t", *_column("OS_time")),
+    _comparison("gaussian", *_column("OS_time")),
+    _comparison("poisson", *_column("OS_years")),
+    _comparison("binomial", *_column("OS")),
+    _comparison("multinomial", *_column("third")),
+    _comparison("cox", *_FOLLOW_UP),
 ]
 
 CLASSIFICATION = [
     _borrowing("TransferClassifier", "transfer_classifier", "--family binomial"),
     Feature("DNNClassifier", "of.DNNClassifier(random_state=0).fit(X, y)", "dnn_classifier(x, y, seed = 0)"),
-    _borrowing("DeepTransferClassifier", "deep_transfer"),
+    _borrowing("DeepTransferClassifier", "deep_transfer", "--method deep"),
     Feature(
         "audit, linear, one repeat",
-        "result = of.audit(X, y, **two, estimator='linear', repeats=1, random_state=0)",
-        "result <- audit(x, y, domain, 'target', 'EA', estimator = 'linear', repeats = 1, seed = 0)",
-        f"{_AUDIT} --estimator linear --repeats 1",
+        "result = of.audit(X, y, **two, estimator='linear', repeats=1, cv=2, random_state=0)",
+        "result <- audit(x, y, domain, 'target', 'EA', estimator = 'linear', repeats = 1, cv = 2, seed = 0)",
+        f"{_AUDIT} --estimator linear --repeats 1 --folds 2",
     ),
     Feature(
         "audit, networks' mixture2",
-        "of.audit(X, y, **two, experiments='mixture2', repeats=1, random_state=0)",
-        "audit(x, y, domain, 'target', 'EA', experiments = 'mixture2', repeats = 1, seed = 0)",
-        f"{_AUDIT} --experiments mixture2 --repeats 1",
+        "of.audit(X, y, **two, experiments='mixture2', repeats=1, cv=2, random_state=0)",
+        "audit(x, y, domain, 'target', 'EA', experiments = 'mixture2', repeats = 1, cv = 2, seed = 0)",
+        f"{_AUDIT} --experiments mixture2 --repeats 1 --folds 2",
+    ),
+    Feature(
+        "audit_scores",
+        "of.audit_scores(X.X1433EPSILON, y, **two, random_state=0)",
+        "audit_scores(x[, 'X1433EPSILON'], y, domain, 'target', 'EA', seed = 0)",
+        f"{_AUDIT} --scores X1433EPSILON",
     ),
     Feature(
         "summarise_audits", "of.summarise_audits([result] * 50)", "summarise_audits(rep(list(result), 50))"

@@ -1,8 +1,10 @@
 """CPU seconds of every public feature through Python, R and the command line, on small and large inputs.
 
+"It adds" is the command's time less Python's: starting, reading the data, and writing the results and the report.
 Usage: interfaces.py [SECTION...]. The R columns need `Rscript` with the omicferry package.
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -10,26 +12,26 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import omicferry as of
 import pandas as pd
-from features import CLASSIFICATION, LOAD_NETWORKS, LOAD_SOLVER, OUTCOMES, PANELS, REGRESSION, SETUP
+from features import CLASSIFICATION, LOAD_NETWORKS, LOAD_SOLVER, N_GENES, OUTCOMES, PANELS, REGRESSION, SETUP
 from panel import children_seconds
-from tasks import shared_file, show, timed
+from tasks import run_sections, shared_file, show, timed
 from threadpoolctl import threadpool_limits
 
-LONG_SECONDS = 3  # a quicker call runs twice more, and its best time counts
+LONG_SECONDS = 1  # a quicker call runs again, and its better time counts
+START_UP_RUNS = 3
 R_TIMER = """
 once <- function(call) {{
   sum(system.time(eval(call, globalenv()), gcFirst = FALSE)[c("user.self", "sys.self")])
 }}
 for (call in expression({calls})) {{
   first <- once(call)
-  cat(if (first > {long}) first else min(first, once(call), once(call)), "")
+  cat(if (first > {long}) first else min(first, once(call)), "")
 }}
 """
 
@@ -39,7 +41,7 @@ def in_python(features, warm_up):
     exec(SETUP["python"] + "\n".join(step.python for step in warm_up), names)
     for feature in features:
         first = timed(call := lambda code=feature.python: exec(code, names), clock=time.process_time)[0]
-        yield first if first > LONG_SECONDS else min(first, timed(call, 2, time.process_time)[0])
+        yield first if first > LONG_SECONDS else min(first, timed(call, clock=time.process_time)[0])
 
 
 def in_r(features, warm_up):
@@ -47,7 +49,7 @@ def in_r(features, warm_up):
         return [np.nan] * len(features)
     calls = ",\n".join(feature.r for feature in features)
     loading = "".join(f"invisible({step.r})\n" for step in warm_up)
-    script = SETUP["r"] + loading + R_TIMER.format(calls=calls, long=LONG_SECONDS)
+    script = "options(warn = -1)" + SETUP["r"] + loading + R_TIMER.format(calls=calls, long=LONG_SECONDS)
     return map(float, subprocess.check_output(["Rscript", "-"], input=script, text=True).split())
 
 
@@ -63,7 +65,7 @@ def time_features(features, table, warm_up):
     """Seconds by feature and interface. The table's features follow its column `y`."""
     table.to_csv("data.csv", index=False, float_format="%.5g")
     names = table.columns[table.columns.get_loc("y") + 1 :].tolist()
-    plan = {"data": "data.csv", "domain": "cohort", "targets": "target", "responses": names[:20]}
+    plan = {"data": "data.csv", "domain": "cohort", "targets": "target", "responses": names[:N_GENES]}
     plan |= {"analysis": "fit", "methods": "ptlr"}
     Path("plan.toml").write_text("\n".join(f"{key} = {json.dumps(value)}" for key, value in plan.items()))
     Path("genes.txt").write_text("\n".join(plan["responses"]))
@@ -73,8 +75,9 @@ def time_features(features, table, warm_up):
         "R": list(in_r(features, warm_up)),
         "command": [command(f.command.format(**sizes)) if f.command else np.nan for f in features],
     }
-    title = f"{len(table):,} x {len(names):,}"
-    return pd.concat({title: pd.DataFrame(seconds, [feature.name for feature in features])}, axis=1)
+    timings = pd.DataFrame(seconds, [feature.name for feature in features])
+    timings["it adds"] = timings.command - timings.Python
+    return pd.concat({f"{len(table):,} x {len(names):,}": timings}, axis=1)
 
 
 def show_features(features, tables, warm_up=(LOAD_SOLVER,)):
@@ -88,16 +91,17 @@ def regression_tables():
         pd.DataFrame(data.X).add_prefix("g")
     )
     cohort = gtex.tissue.replace("brain_amygdala", "target").to_frame("cohort")
-    large = cohort.join(np.log2(gtex.iloc[:, 3:] + 1).rename(columns={"JAM2": "y"}))
+    large = cohort.join(np.log2(gtex.loc[:, "JAM2":] + 1).rename(columns={"JAM2": "y"}))
     return small, large
 
 
 def tcga_tables():
-    """`y` is the prognosis at two years, and `third` the third of the follow-up times that a row is in."""
+    """`y` is the prognosis at two years, `OS_years` a count, and `third` a row's third of the follow-up times."""
     for name in ("KIPAN", "pancan_firehose"):
         tcga = pd.read_csv(shared_file(f"tcga_rppa_{name}.csv.gz")).query("ancestry in ['AA', 'EA']")
         leading = tcga[["cancer", "OS", "OS_time"]].assign(
             cohort=tcga.ancestry.replace("AA", "target"),
+            OS_years=tcga.OS_time.clip(0) // 365,
             third=pd.qcut(tcga.OS_time, 3, labels=["short", "middle", "long"]),
             y=of.prognosis_labels(tcga.OS_time, tcga.OS, 2),
         )
@@ -125,21 +129,18 @@ def start_up():
     fit = "fit small.csv.gz --response JAM2 --domain tissue --target liver --out fit --overwrite"
     imports = [sys.executable, "-c", "import sklearn, pandas"]
     seconds = {
-        "import sklearn, pandas": timed(lambda: subprocess.run(imports, check=True), 3, children_seconds)[0],
-        "--help": min(command("--help") for _ in range(3)),
-        "small fit": min(command(fit) for _ in range(3)),
+        "import sklearn, pandas": timed(
+            lambda: subprocess.run(imports, check=True), START_UP_RUNS, children_seconds
+        )[0],
+        "--help": min(command("--help") for _ in range(START_UP_RUNS)),
+        "small fit": min(command(fit) for _ in range(START_UP_RUNS)),
+        "small fit, --no-report": min(command(f"{fit} --no-report") for _ in range(START_UP_RUNS)),
         "small fit, first run": command(fit, NUMBA_CACHE_DIR="cold fit"),
-        "demo, first run": command("demo", NUMBA_CACHE_DIR="cold demo"),
-        "demo": command("demo --overwrite"),
     }
     show("CPU seconds", pd.Series(seconds).to_frame("seconds"))
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    sections = {
-        section.__name__: section for section in (regression, panels, classification, outcomes, start_up)
-    }
+    compileall.compile_dir(Path(of.__file__).parent, quiet=1)  # as installing does
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        for name in sys.argv[1:] or sections:
-            sections[name]()
+        run_sections(regression, panels, classification, outcomes, start_up)
