@@ -140,9 +140,10 @@ def test_shuffled_labels_score_a_half_and_intervals_cover_it(data):
     assert ((table.low < 0.5) & (table.high > 0.5)).mean() > 0.8
 
 
-def test_the_folds_shares_of_positives_do_not_put_a_useless_model_below_chance(data):
+@pytest.mark.parametrize("strategy", ["prior", "most_frequent"])
+def test_the_folds_shares_of_positives_leave_a_useless_model_at_chance(data, strategy):
     data.y[90:] = np.arange(30) < 10
-    result = run(data, estimator=DummyClassifier(), experiments="independent2")
+    result = run(data, estimator=DummyClassifier(strategy=strategy), experiments="independent2")
     assert (result.scores.independent2 == 0.5).all()
 
 

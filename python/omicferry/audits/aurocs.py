@@ -14,15 +14,15 @@ import pandas as pd
 from omicferry.assess.intervals import Interval
 from omicferry.assess.resampling import percentile_interval
 from omicferry.audits.across import CONTRASTS
-from omicferry.audits.experiments import EXPERIMENTS, OPTIMISTIC, PAPER_METHODS, SHARED, SOURCE_ONLY
+from omicferry.audits.experiments import EXPERIMENTS, MIXTURE, OPTIMISTIC, PAPER_METHODS, SOURCE_ONLY
 from omicferry.audits.matching import Aurocs, Match
 from omicferry.core.arrays import Floats
 from omicferry.core.errors import counted, warn
 
-RETRAINING = np.sqrt(2)  # the most by which it widens an interval
+MAX_WIDENING = np.sqrt(2)  # of an interval, by retraining
 
 
-class Scored(NamedTuple):
+class ExperimentResult(NamedTuple):
     """One experiment's result."""
 
     aurocs: Aurocs
@@ -31,7 +31,7 @@ class Scored(NamedTuple):
     note: str
 
 
-def score_experiment(match: Match, name: str, scores: Floats) -> Scored:
+def score_experiment(match: Match, name: str, scores: Floats) -> ExperimentResult:
     """`scores` are its model's, as repeats x all rows."""
     model, group = EXPERIMENTS[name]
     aurocs, n_rows, note = match.aurocs(scores, group), int(match.members[group].sum()), ""
@@ -42,23 +42,25 @@ def score_experiment(match: Match, name: str, scores: Floats) -> Scored:
         if not (match.has_both_classes(group) and match.has_both_classes("reference")):
             note = "a group has one class only" if n_rows else "no stratum has both classes of both groups"
     tested_share = 0.0 if model == SOURCE_ONLY else 1.0  # of the model's training rows
-    if model == SHARED:
+    if model == MIXTURE:
         tested_share = n_rows / match.patients.known.sum()
-    return Scored(aurocs, aurocs.interval.widened(np.sqrt(1 + tested_share)).clipped(0, 1), n_rows, note)
+    return ExperimentResult(
+        aurocs, aurocs.interval.widened(np.sqrt(1 + tested_share)).clipped(0, 1), n_rows, note
+    )
 
 
-def _best_of(scored: dict[str, Scored]) -> Scored:
+def _best_of(scored: dict[str, ExperimentResult]) -> ExperimentResult:
     """The paper's index."""
     best = max(PAPER_METHODS, key=lambda name: np.nan_to_num(scored[name].interval.estimate))
     return scored[best]._replace(note=f"optimistic: {best} was picked by its test AUROC")
 
 
-def _contrast(name: str, scored: dict[str, Scored], level: float) -> Interval:
+def _contrast(name: str, scored: dict[str, ExperimentResult], level: float) -> Interval:
     terms = CONTRASTS[name]
     if all(EXPERIMENTS[term].tested == "target" for term in terms):  # paired, on the same patients
         resampled = sum(weight * scored[term].aurocs.by_resample for term, weight in terms.items())
-        return percentile_interval(np.asarray(resampled), level).widened(RETRAINING)
-    one_model = all(EXPERIMENTS[term].model == SHARED for term in terms)
+        return percentile_interval(np.asarray(resampled), level).widened(MAX_WIDENING)
+    one_model = all(EXPERIMENTS[term].model == MIXTURE for term in terms)
     sides = {"reference": np.zeros(len(Interval._fields)), "target": np.zeros(len(Interval._fields))}
     for term, weight in terms.items():  # adding limits takes a group's experiments for fully correlated
         interval = scored[term].aurocs.interval if one_model else scored[term].interval
@@ -67,7 +69,7 @@ def _contrast(name: str, scored: dict[str, Scored], level: float) -> Interval:
 
 
 def tabulate(
-    scored: dict[str, Scored], names: list[str], repeats: int, level: float
+    scored: dict[str, ExperimentResult], names: list[str], repeats: int, level: float
 ) -> dict[str, pd.DataFrame]:
     """An audit's `summary`, `contrasts` and `scores`, of the experiments with these `names`."""
     shown = {name: _best_of(scored) if name == OPTIMISTIC else scored[name] for name in names}

@@ -14,7 +14,7 @@ from omicferry.linear.recommended.classifier import TransferClassifier
 
 PAPER_METHODS = ("fine_tune", "autoencoder", "ccsa")
 OPTIMISTIC = "best_of_three"
-SHARED, SOURCE_ONLY = "mixture", "source_only"
+MIXTURE, SOURCE_ONLY = "mixture", "source_only"  # reports call the first the shared model
 LINEAR = LogisticRegression(C=0.01, max_iter=1000)
 TARGET_BATCH_SIZE = 4
 SAME_PRETRAINING = (("autoencoder",), (SOURCE_ONLY, "fine_tune", "transfer"))  # of networks, in every fold
@@ -28,9 +28,9 @@ class Experiment(NamedTuple):
 
 
 EXPERIMENTS = {
-    "mixture0": Experiment(SHARED, "both"),
-    "mixture1": Experiment(SHARED, "reference"),
-    "mixture2": Experiment(SHARED, "target"),
+    "mixture0": Experiment(MIXTURE, "both"),
+    "mixture1": Experiment(MIXTURE, "reference"),
+    "mixture2": Experiment(MIXTURE, "target"),
     "independent1": Experiment("reference", "reference"),
     "independent2": Experiment("target", "target"),
     **{name: Experiment(name, "target") for name in (SOURCE_ONLY, *PAPER_METHODS, "transfer")},
@@ -45,7 +45,7 @@ def build_models(estimator: Any) -> dict[str, Any]:
         estimator = DNNClassifier() if estimator == "network" else clone(LINEAR)
     if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
         raise InputError("`estimator` must be 'network', 'linear' or a scikit-learn classifier.")
-    models = dict.fromkeys((SHARED, "reference", "target", SOURCE_ONLY), estimator)
+    models = dict.fromkeys((MIXTURE, "reference", "target", SOURCE_ONLY), estimator)
     models["transfer"] = TransferClassifier()
     if isinstance(estimator, DNNClassifier):
         require_tensorflow()

@@ -24,9 +24,8 @@ class LabelColumns:
         X = X.copy(deep=False)
         for name, levels in coding.levels.items():
             indicators = Coding({name: levels}).apply(X[[name]])
-            X[name] = indicators.to_numpy() @ [
-                levels.index(term.removeprefix(f"{name}=")) for term in indicators
-            ]
+            codes = [levels.index(term.removeprefix(f"{name}=")) for term in indicators]
+            X[name] = indicators.to_numpy() @ codes
         return X, cls(coding.levels)
 
     def among(self, study: Study) -> list[str]:

@@ -18,7 +18,7 @@ from omicferry.data.repeats import with_repeats_grouped
 from omicferry.data.strata import choose_strata, read_strata
 from omicferry.data.study import Study, read_groups, two_classes
 
-POSITIVE, NEGATIVE, CENSORED = 1, 0, 2
+NEGATIVE, POSITIVE, CENSORED = 0, 1, 2
 N_OUTCOMES = 3
 
 
@@ -85,12 +85,12 @@ class Patients:
         """Rows by group and class. Stops if a class that a group has holds fewer than `minimum` patients."""
         study, labels = self.study, [*self.targets, self.reference]
         cells = [[self.members(label) & (study.y == k) for k in (POSITIVE, NEGATIVE)] for label in labels]
-        patients = np.array([[len(np.unique(study.donors[cell])) for cell in row] for row in cells])
-        lacks_class_or_group = not (patients.any(axis=0).all() and patients.any(axis=1).all())
-        if lacks_class_or_group or ((patients > 0) & (patients < minimum)).any():
+        sizes = np.array([[len(np.unique(study.donors[cell])) for cell in row] for row in cells])
+        lacks_class_or_group = not (sizes.any(axis=0).all() and sizes.any(axis=1).all())
+        if lacks_class_or_group or ((sizes > 0) & (sizes < minimum)).any():
             found = "; ".join(
                 f"{label} has {n_positive} positive and {n_negative} negative"
-                for label, (n_positive, n_negative) in zip(labels, patients, strict=True)
+                for label, (n_positive, n_negative) in zip(labels, sizes, strict=True)
             )
             raise InputError(
                 f"Too few cases for an audit: {found} patients. Each class of each group needs at least "
@@ -115,12 +115,14 @@ def read_patients(
 ) -> tuple[Patients, Ints]:
     """The usable rows of the groups, and their positions in the input. The arguments are `audit`'s."""
     targets = list(dict.fromkeys(np.atleast_1d(np.asarray(target, dtype=object)).tolist()))
-    n_rows, all_columns = np.shape(X)[0] if np.ndim(X) else 0, _columns(X)
+    n_rows = np.shape(X)[0] if np.ndim(X) else 0
+    all_columns = _columns(X)
     X, strata_columns, strata_asked = read_strata(X, strata, n_rows)
     X, label_columns = LabelColumns.encode(X)
     check_aligned(X, y=y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y)
     prognosis = read_prognosis(y, horizon) if horizon and is_follow_up(y) else None
     given = as_labels("y", y if prognosis is None else prognosis.time, n_rows)
+    # Standing in for `y`, the positions show which rows the study keeps.
     positions = np.where(pd.isna(given), np.nan, np.arange(n_rows))
     study = read_groups(X, positions, sample_domain, targets, reference, groups)
     rows, time = study.y.astype(int), None

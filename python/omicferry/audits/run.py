@@ -11,8 +11,8 @@ from omicferry.assess.resampling import MAX_LEVEL, MIN_LEVEL
 from omicferry.audits.aurocs import score_experiment, tabulate
 from omicferry.audits.experiments import (
     EXPERIMENTS,
+    MIXTURE,
     SAME_PRETRAINING,
-    SHARED,
     build_models,
     choose_experiments,
     count_repeats,
@@ -133,16 +133,16 @@ def audit(
         patients.study.warn_of_notes()
     patients = patients.screened([] if allow is None else np.atleast_1d(allow).tolist())
     counts, models = patients.counts(cv), build_models(estimator)
-    if len(patients.targets) > 1 and borrows(models[SHARED]):
+    if len(patients.targets) > 1 and borrows(models[MIXTURE]):
         raise InputError("A transfer `estimator` adapts to one group, so audit one `target` at a time.")
-    are_probabilities = gives_probabilities(models[SHARED])
+    are_probabilities = gives_probabilities(models[MIXTURE])
     check_threshold(threshold, are_probabilities)
     names = choose_experiments(experiments, models)
     random_state = recorded_seed(random_state)
     seed = as_seed(random_state)
 
     runner = Runner(patients, models, select, n_features, seed)
-    are_networks = isinstance(models[SHARED], DNNClassifier)
+    are_networks = isinstance(models[MIXTURE], DNNClassifier)
     trials = list(runner.trials(count_repeats(names, repeats, are_networks and experiments is None), cv))
     # Threads would queue for Python's lock, or for the one thread on which TensorFlow trains best.
     workers = ProcessWorkers(n_jobs, progress, "Auditing", tensorflow if are_networks else None)
@@ -159,8 +159,8 @@ def audit(
             if experiment.model in scores
         }
         measures = no_measures()
-        if SHARED in scores:
-            measures = measure_service(match, scores[SHARED].given, are_probabilities, threshold)
+        if MIXTURE in scores:
+            measures = measure_service(match, scores[MIXTURE].given, are_probabilities, threshold)
         tables[match.target] = tabulate(scored, names, repeats, level) | {"measures": measures}
     return Audit(
         **stacked(tables),
@@ -184,7 +184,7 @@ def audit(
 
 def _predictions(patients: Patients, scores: dict[str, Scores]) -> pd.DataFrame:
     """Each row's held-out scores, averaged over the repeats."""
-    study, columns = patients.study, {"score": SHARED, "transfer_score": "transfer"}
+    study, columns = patients.study, {"score": MIXTURE, "transfer_score": "transfer"}
     means = {
         name: pd.DataFrame(scores[model].given).mean() for name, model in columns.items() if model in scores
     }

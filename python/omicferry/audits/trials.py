@@ -11,8 +11,9 @@ from scipy.special import expit, logit
 from omicferry.assess.cross_fit import Prediction, Trial, predicted_matrix
 from omicferry.assess.fitting import aim, fit_with_sources
 from omicferry.assess.methods import borrows, seeded
-from omicferry.audits.experiments import SHARED, SOURCE_ONLY
+from omicferry.audits.experiments import MIXTURE, SOURCE_ONLY
 from omicferry.audits.patients import NEGATIVE, POSITIVE, Patients
+from omicferry.audits.service import MIN_PROBABILITY
 from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.checks import SEED_LIMIT
 from omicferry.core.errors import DivergenceError
@@ -20,8 +21,8 @@ from omicferry.core.folds import assign_folds, training_rows
 from omicferry.data.selection import Preprocessor
 from omicferry.deep.base import NetworkClassifier
 
-WITHOUT_TRANSFER = (SHARED, "reference", "target")  # the other models start from the source
-FOR_ALL_TARGETS = (SHARED, "reference")
+WITHOUT_TRANSFER = (MIXTURE, "reference", "target")  # the other models start from the source
+FOR_ALL_TARGETS = (MIXTURE, "reference")
 # These learn their intercept from the target's few rows, so it is lowest in the fold that tests the most
 # positives. Ranking several folds' scores together would then put even a useless model below chance.
 LEVELLED = ("target", "transfer")
@@ -47,6 +48,15 @@ def gives_probabilities(model: Any) -> bool:
 def _scores(model: Any, X: pd.DataFrame) -> Floats:
     scores = getattr(model, _scorer(model))(X)
     return scores[:, POSITIVE] if gives_probabilities(model) else scores
+
+
+def _levelled(model: Any, scores: Floats, level: float) -> Floats:
+    """Relative to the model's mean score in training. Probabilities of 0 or 1, like bare classes, stay tied."""
+    if _scorer(model) == "predict":
+        return scores
+    if gives_probabilities(model):
+        scores, level = logit(scores), logit(np.clip(level, MIN_PROBABILITY, 1 - MIN_PROBABILITY))
+    return np.round(scores - level, DECIMALS)
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,7 @@ class Runner:
         study = self.patients.study
         in_target, in_reference = study.in_cohort(target), study.in_cohort(self.patients.reference)
         if name in WITHOUT_TRANSFER:
-            own = {SHARED: np.ones(len(tested), bool), "reference": in_reference, "target": in_target}[name]
+            own = {MIXTURE: np.ones(len(tested), bool), "reference": in_reference, "target": in_target}[name]
             train, test, seed = own & ~tested, own & tested, fold_seed
         else:  # one source and one seed for all folds let them share its pretraining
             in_source = in_reference & training_rows(in_target, study.groups)
@@ -103,7 +113,7 @@ class Runner:
             given = ranked = expit(logit(given) + self._censoring_shift(trial.train))
         if trial.method in LEVELLED and not isinstance(model, NetworkClassifier):
             own = labelled.train[self.patients.study.in_cohort(trial.target)[labelled.train]]
-            ranked = np.round(unshifted - score(own).mean(), DECIMALS)
+            ranked = _levelled(model, unshifted, score(own).mean())
         return Prediction(np.column_stack(Scores(given, ranked)))
 
     def _censoring_shift(self, rows: Ints) -> float:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicferry.assess.intervals import with_interval
 
-EXPERIMENTS = {
+EXPERIMENT_NAMES = {
     "mixture0": "Shared model, on both groups",
     "mixture1": "Shared model, on {reference}",
     "mixture2": "Shared model, on {target}",
@@ -19,7 +19,7 @@ EXPERIMENTS = {
     "transfer": "Transfer, on {target}",
     "best_of_three": "Best of three (optimistic)",
 }
-CONTRASTS = {
+CONTRAST_NAMES = {
     "mixture_gap": "{reference} minus {target}, under the shared model",
     "cost_of_training_apart": "Shared model minus own model, on {target}",
     "transfer_over_mixture": "Transfer minus the shared model, on {target}",
@@ -28,7 +28,7 @@ CONTRASTS = {
     "gap": "The paper's G",
     "reduced_gap": "The paper's G-tilde",
 }
-MEASURES = {
+MEASURE_NAMES = {
     "auroc": "AUROC",
     "positive_share": "Share of positives",
     "brier": "Brier score",
@@ -40,7 +40,7 @@ MEASURES = {
 
 
 def plain_names(names: Any, target: Any = "the target", reference: Any = "the reference") -> list[str]:
-    known = EXPERIMENTS | CONTRASTS | MEASURES
+    known = EXPERIMENT_NAMES | CONTRAST_NAMES | MEASURE_NAMES
     return [
         known[name].format(target=target, reference=reference) if name in known else name for name in names
     ]
@@ -67,6 +67,6 @@ def experiments_table(summary: pd.DataFrame, target: Any, reference: Any) -> pd.
 
 
 def contrasts_table(contrasts: pd.DataFrame, target: Any, reference: Any) -> pd.DataFrame:
-    contrasts = contrasts.loc[[name for name in CONTRASTS if name in contrasts.index]]
+    contrasts = contrasts.loc[[name for name in CONTRAST_NAMES if name in contrasts.index]]
     names = pd.Index(plain_names(contrasts.index, target, reference), name="Contrast")
     return pd.DataFrame({"Difference in AUROC": _cells(contrasts, ["estimate", "low", "high"], "+")}, names)
