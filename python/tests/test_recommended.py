@@ -331,3 +331,28 @@ def test_awkward_small_inputs_give_finite_results(family, n_target, n_features, 
     else:
         assert np.isfinite(model._linear_predictor(X, None)).all()
         assert model.n_rows_ < 10 or not (model.summary().std_error <= 0).any()
+
+
+def test_a_target_too_small_for_a_model_keeps_a_source_with_weak_signal():
+    used, domain = [], stacked(16, 150, 1)
+    for seed in range(10):
+        X, _, coef = draw("binomial", len(domain), 30, seed)
+        y = respond("binomial", 0.15 * X @ coef, np.random.default_rng(seed + 100))
+        used += estimator("binomial", target=0).fit(X, y, sample_domain=domain).source_report_.used.tolist()
+    assert np.mean(used) >= 0.8
+
+
+def test_one_useful_source_is_found_among_nine_with_effects_of_their_own():
+    wrong, domain = 0, stacked(100, 120, 10)
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, coef = (
+            rng.standard_normal((len(domain), 80)),
+            rng.normal(0, 0.7, (11, 80)) * (rng.random((11, 80)) < 0.2),
+        )
+        coef[1] = coef[0]
+        y = (X * coef[domain]).sum(axis=1) + rng.standard_normal(len(X))
+        sources = estimator("gaussian", target=0).fit(X, y, sample_domain=domain).sources_
+        assert 1 in sources
+        wrong += len(sources) - 1
+    assert wrong <= 2

@@ -92,7 +92,8 @@ class UnitRidge:
         self.half_inverse = inverse_factor(gram.T)
 
     def _solve(self, right: Floats) -> Floats:
-        return self.half_inverse.T @ (self.half_inverse @ right)
+        half = linalg.blas.dtrmm(1.0, self.half_inverse, right, lower=True)
+        return linalg.blas.dtrmm(1.0, self.half_inverse, half, lower=True, trans_a=True, overwrite_b=True)
 
     def mean(self, y: Floats) -> Floats:
         B = self.B

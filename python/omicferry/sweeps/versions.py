@@ -17,12 +17,12 @@ VERSIONS = {
     "naive-trans-ptlr": 3,
     "trans-pnlr": 3,
     "trans-ptlr": 3,
-    "transfer": 2,
+    "transfer": 3,
     "target-only": 1,
     "sources-only": 1,
     "pooled": 1,
     # the audited models
-    "linear": 1,
+    "linear": 2,
     "network": 2,
     # a regression's transforms
     "log2": 1,

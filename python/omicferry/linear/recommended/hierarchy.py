@@ -60,11 +60,16 @@ class Rotation:
         self.n_spare = cohort.size - model.fit_intercept - len(self.y)
 
     def signal_score(self) -> float:
-        """The score test, in standard errors, of whether the features explain any of this cohort's response."""
-        total, n_outputs = self.spectrum.sum(), self.y.shape[1]
-        explained = self.spectrum @ np.square(self.y).mean(axis=1) / (self.cohort.dispersion or 1.0)
-        variance = self.spectrum @ self.spectrum - total**2 / max(self.n_spare + len(self.y), 1)
-        return float((explained - total) / np.sqrt(2 * variance / n_outputs)) if variance > 0 else 0.0
+        """In standard errors, whether the features explain any of this cohort's response.
+
+        It is the most powerful test against effects of variance 1 in all, over the noise's.
+        """
+        weights = self.spectrum / (self.cohort.model.n_penalised + self.spectrum)
+        n_directions, n_outputs = max(self.n_spare + len(self.y), 1), self.y.shape[1]
+        mean_square = np.square(self.centred).sum() / (n_directions * n_outputs) or 1.0
+        explained = weights @ np.square(self.y).mean(axis=1) / mean_square
+        variance = weights @ weights - weights.sum() ** 2 / n_directions
+        return float((explained - weights.sum()) / np.sqrt(2 * variance / n_outputs)) if variance > 0 else 0.0
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,13 @@ from omicferry.core.parallel import Workers
 from omicferry.linear.recommended.blend import Blend, tested_rows, unblended
 from omicferry.linear.recommended.cohort import Cohort, error_law
 from omicferry.linear.recommended.fitter import Fitter, lent_shares
-from omicferry.linear.recommended.hierarchy import Agreement
 from omicferry.linear.recommended.joint import Lent
 from omicferry.linear.recommended.lending import Loan, offer
 from omicferry.linear.recommended.pooling import Member, Pool
-from omicferry.linear.recommended.screening import has_signal, regressed, rejected
+from omicferry.linear.recommended.screening import Likeness, has_signal, rejected
 from omicferry.linear.recommended.target import fit_target
 
 CLEAR_HARM, CLEAR_LOSS = 2.5, 15.0  # in standard errors of the held-out loss, and in log-likelihood
-CLEAR_GAIN = 10.0  # in log-likelihood: the target's own model is then good enough to judge sources by
 
 
 class Verdict(NamedTuple):
@@ -51,7 +49,7 @@ def fit_model(
     target, *sources = members
     own_pool = pool_of([target])
     alone, _ = Fitter(own_pool, [], workers).fit()
-    own_coef = own_pool.in_own_units(alone.coef) if _gain(own_pool.target, alone) > CLEAR_GAIN else None
+    own_coef, gain = own_pool.in_own_units(alone.coef), _gain(own_pool.target, alone)
 
     # 2. Screen the sources. After a rejection the fit starts afresh, so that the source leaves no trace.
     verdicts = {source.code: Verdict(np.nan) for source in sources}
@@ -66,7 +64,8 @@ def fit_model(
         agreement = fitter.first.agreement()
         for source, correlation in zip(sources, agreement.correlation[1:], strict=True):
             verdicts[source.code] = Verdict(correlation)
-        rejections = rejected(agreement, _with_target(pool, own_coef), has_signal(fitter.first))
+        likeness = Likeness.of(pool.cohorts[1:], pool.in_common_units(own_coef), gain)
+        rejections = rejected(agreement, likeness, has_signal(fitter.first))
         if not rejections.any():
             break
         sources = [source for source, out in zip(sources, rejections, strict=True) if not out]
@@ -113,13 +112,6 @@ def _unless_harmful(borrowed: Outcome, unaided: Outcome) -> Outcome:
     if change > CLEAR_HARM * error and change * borrowed.pool.target.size > CLEAR_LOSS:
         return unaided
     return borrowed._replace(loss_change=(change, error))
-
-
-def _with_target(pool: Pool, own_coef: Floats | None) -> Agreement | None:
-    if own_coef is None:
-        return None
-    coef = pool.in_common_units(own_coef)
-    return Agreement(*np.transpose([regressed(source, source.X @ coef) for source in pool.cohorts[1:]]))
 
 
 def _gain(target: Cohort, fit: Blend) -> float:

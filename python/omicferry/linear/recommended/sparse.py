@@ -82,7 +82,7 @@ def _lasso(pooled: _Pooled, allowed: Mask, free: Mask) -> tuple[Floats, float]:
     X, y = pooled.X * stretch, pooled.y
     whole, columns = X.T @ X, [np.flatnonzero(own) for own in allowed]
     grams = [
-        whole[np.ix_(own, own)] - (left := X[~trains][:, own]).T @ left
+        whole[own].take(own, axis=1) - (left := X[~trains].take(own, axis=1)).T @ left
         for own, trains in zip(columns, pooled.trains, strict=True)
     ]
     products, sizes = (pooled.trains * y) @ X, pooled.trains @ pooled.counts
@@ -98,7 +98,7 @@ def _lasso(pooled: _Pooled, allowed: Mask, free: Mask) -> tuple[Floats, float]:
             product, start = products[lane, own], coef[lane, own]
             near = np.abs(product - gram @ start) > stretch_of_path[-1] * size
             if len(active := np.flatnonzero(near | (start != 0))):
-                problem = gram[active][:, active], product[active], y[pooled.trains[lane]]
+                problem = gram[active].take(active, axis=1), product[active], y[pooled.trains[lane]]
                 path[:, lane, own[active]] = _solve(*problem, stretch_of_path * size, start[active])
         errors = np.zeros(STEPS_AT_ONCE)
         for lane, (rows, response) in enumerate(tested, start=1):
@@ -202,7 +202,7 @@ def fit_sparse(cohorts: Sequence[Cohort]) -> SparseFit:
         cohorts, scales, precisions = _recalibrated(cohorts, lasso)
     for lane, trains in enumerate(pooled.trains):
         used = np.flatnonzero((lasso[lane, columns] != 0) | free[columns])
-        X, start = pooled.X[:, used][trains], lasso[lane, columns[used]]
+        X, start = pooled.X.take(used, axis=1)[trains], lasso[lane, columns[used]]
         kept = _strong(start, X, noise, free[columns[used]])
         chosen, unit = columns[used[kept]], np.sqrt(noise)
         refit[lane, chosen] = _refit(X[:, kept] / unit, pooled.y[trains] / unit, start[kept], free[chosen])
