@@ -238,6 +238,14 @@ def test_the_coefficients_correlation_is_judged_against_random_subsets():
     assert "so the effects differ" in opposed.findings()[1]
 
 
+def test_effects_get_no_verdict_between_groups_in_other_units():
+    data = of.simulate.cohort(n1=200, n2=40, n_de=0, random_state=0)
+    X = data.X / np.where(data.sample_domain == GROUPS["target"], 7, 1)[:, None]
+    result = of.discrepancy(X, data.y, sample_domain=data.sample_domain, n_permutations=9, **GROUPS)
+    assert "cannot be compared" in result.findings()[1]
+    assert "differ too much in spread" in result.notes[-1]
+
+
 def test_summary_across_tasks():
     rows = [
         [0.7, 0.8, 0.6, 0.8, 0.6, 0.7],

@@ -18,6 +18,7 @@ SIGNIFICANCE = 0.05
 N_STRONGEST = 10
 MIN_ROWS = 2
 N_SUBSETS = 39  # so that a correlation below all of theirs has p = 0.025
+MAX_SPREAD_RATIO = 2.0  # beyond it, random subsets are no baseline for the target
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Discrepancy(Result):
     chance_correlation, chance_low, chance_high : float
         The median, least and greatest of that correlation for 39 random subsets of the patients, each with
         the target's count in every class and stratum. Below `chance_low`, the effects differ (p = 0.025).
+        NaN if the features' spreads differ more than twofold between the groups.
     notes : list of str
         What was left out or imputed.
     """
@@ -75,7 +77,7 @@ class Discrepancy(Result):
         return [
             f"{self.share_different:.0%} of features differ between {self._groups} at p < {SIGNIFICANCE}, and "
             f"{self.n_discoveries} at a false discovery rate of {SIGNIFICANCE:.0%}.",
-            "Their logistic coefficients cannot be compared." if np.isnan(self.correlation) else effects,
+            "Their logistic coefficients cannot be compared." if np.isnan(self.chance_low) else effects,
         ]
 
     def figure(self, ax: Any = None) -> Any:
@@ -156,9 +158,12 @@ def _measure(patients: Patients, target: Any, n_permutations: int, rng: np.rando
     correlation, by_chance = table.coef_target.corr(table.coef_reference, min_periods=2), np.array([np.nan])
     if not np.isnan(correlation):
         cells = N_OUTCOMES * stratum + study.y.astype(int)
-        by_chance = differences.chance_correlations(
-            Z, study.y, differences.shuffles(in_target, cells, N_SUBSETS, rng)
-        )
+        subsets = differences.shuffles(in_target, cells, N_SUBSETS, rng)
+        usual_gap = np.median([differences.spread_gap(Z, subset) for subset in subsets])
+        if differences.spread_gap(Z, in_target) > usual_gap + np.log(MAX_SPREAD_RATIO):
+            notes.append("The groups' features differ too much in spread for their effects to be compared.")
+        else:
+            by_chance = differences.chance_correlations(Z, study.y, subsets)
     return Discrepancy(
         features=table,
         share_different=float((p_values < SIGNIFICANCE).mean()),

@@ -21,6 +21,15 @@ def centred_within(X: Floats, stratum: Ints) -> Floats:
     return X - pd.DataFrame(X).groupby(stratum).transform("mean").to_numpy()
 
 
+def spread_gap(X: Floats, in_first: Mask) -> float:
+    """The median size of the log ratio of the two groups' spreads, over the features that vary in both."""
+    spreads = np.array(
+        [X[rows].std(axis=0) * (np.ptp(X[rows], axis=0) > 0) for rows in (in_first, ~in_first)]
+    )
+    first, second = spreads[:, spreads.all(axis=0)]
+    return float(np.median(np.abs(np.log(first / second)))) if len(first) else 0.0
+
+
 def shuffles(values: np.ndarray, blocks: Ints, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` copies of `values`, each shuffled within the `blocks`."""
     copies = np.tile(values, (count, 1))
