@@ -63,7 +63,7 @@ class Design:
         in_lane = np.ones((1 + (0 if folds is None else len(folds.train)), n_rows), bool)
         if folds is not None:
             in_lane[1:] = folds.train
-        self.row_order = order = np.lexsort(in_lane)
+        order = np.lexsort(in_lane)
         in_lane = in_lane[:, order]
         weight = np.ascontiguousarray(in_lane * sample.weight[order])
         weight /= weight.sum(axis=1, keepdims=True)
