@@ -57,6 +57,18 @@ def test_a_saved_panel_predicts_and_summarises(gappy, tmp_path, rows):
     assert bool(sizes & {len(X), (domain == "own").sum()}) == rows
 
 
+@pytest.mark.parametrize("family", ["t", "gaussian", "poisson"])
+def test_a_panel_saved_with_its_rows_holds_the_features_once(family, tmp_path):
+    X, Y, domain = draw()
+    model = fit(X, Y.abs().round(), domain, family=family)
+    of.save(model, tmp_path / "panel.npz", rows=True)
+    with np.load(tmp_path / "panel.npz") as arrays:
+        assert sum(array.shape == (50, 20) for array in arrays.values()) == 1
+    loaded = of.load(tmp_path / "panel.npz").models_[2]
+    np.testing.assert_array_equal(loaded.residuals_, model.models_[2].residuals_)
+    pd.testing.assert_frame_equal(loaded.covariance(), model.models_[2].covariance())
+
+
 def test_the_score_is_the_mean_over_responses_of_their_observed_rows(gappy):
     X, Y, _, model = gappy
     own = [one.score(X[y.notna()], y.dropna()) for one, (_, y) in zip(model.models_, Y.items(), strict=True)]

@@ -29,6 +29,7 @@ _UNSENT = [
     "factor_",
     "selected_",
     "by_response_",
+    "target_table_",
     "n_rows_",
     "feature_means_",
     "feature_spreads_",

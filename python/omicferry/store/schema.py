@@ -84,7 +84,7 @@ SCHEMAS = {
         "linear.recommended.regressor",
         settings=f"{_RECOMMENDED_SETTINGS} family",
         fields=f"{_RECOMMENDED_FIELDS} scale_ df_ spread_ responses_ by_response_",
-        sample_fields="residuals_ weights_ evidence_",
+        sample_fields="residuals_ weights_ evidence_ target_table_",
         unstored="target_rows_",
     ),
     "TransferClassifier": Schema(
@@ -105,6 +105,14 @@ SCHEMAS = {
         "linear.recommended.inference",
         fields="X residuals coef dispersion n_rows controls n_free donors copies",
     ),
+    "TargetRows": Schema(  # of a panel's response
+        "linear.recommended.record",
+        fields="family positions n_study_rows table table_rows y weight donors coef intercept fitted tested "
+        "held_out fold_coef controls n_free centred plain",
+    ),
+    "Gaussian": Schema("families.gaussian", fields="scale df"),
+    "Student": Schema("families.student", fields="scale df"),
+    "Poisson": Schema("families.poisson", fields="scale df"),
     "Coefficients": Schema(
         "linear.recommended.external", fields="values features classes n_rows feature_spreads response_spread"
     ),

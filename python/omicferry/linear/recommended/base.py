@@ -123,7 +123,7 @@ class RecommendedModel(Lender, LinearModel):
         self.loss_change_, self.loss_change_error_ = outcome.loss_change
         self.member_weights_ = dict(zip(MEMBERS, outcome.fit.weights.tolist(), strict=True))
         self.selected_ = layout.columns[outcome.fit.strong]
-        self._record_rows(TargetRows.of(data, [members[0], *used], outcome, shared.raw_target(own.rows)))
+        self._record_rows(TargetRows.of(data, [members[0], *used], outcome, shared))
 
     def _working_family(self, data: Training) -> Family:
         """The family to fit by. Stops before any fitting if the target cannot be cross-validated."""

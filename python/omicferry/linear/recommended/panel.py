@@ -14,13 +14,12 @@ from omicferry.core.names import only
 from omicferry.families import Family
 from omicferry.linear.base import Training
 
-PANEL_ONLY = ("responses_", "by_response_", "estimates_")
+PANEL_ONLY = ("responses_", "by_response_", "estimates_", "target_table_")
 # The fitted attributes that `by_response_` holds. The panel has the others once, or as a table's rows.
 OWN_SUMMARIES = (
     "sources_", "loss_change_", "loss_change_error_", "member_weights_", "selected_", "unused_features_",
     "n_rows_", "response_spread_", "spread_", "scale_", "df_",
 )  # fmt: skip
-OWN_ROWS = ("residuals_", "weights_", "target_rows_", "evidence_")
 
 
 def is_panel(y: Any) -> bool:
@@ -70,11 +69,15 @@ class Part(NamedTuple):
         reports = {number: model.source_report_ for number, model in models.items()}
         return cls(
             list(models),
-            [only((*OWN_SUMMARIES, "target_rows_"), vars(model)) for model in models.values()],
+            [_own_attributes(model) for model in models.values()],
             pd.concat(reports, names=["response"]).reset_index("response"),
             _widest([model.feature_range_ for model in models.values()]),
             (fullest.feature_means_, fullest.feature_spreads_),
         )
+
+
+def _own_attributes(model: Any) -> dict[str, Any]:
+    return only(OWN_SUMMARIES, vars(model)) | {"target_rows_": replace(model.target_rows_, table=None)}
 
 
 def _widest(ranges: Sequence[Floats]) -> Floats:
@@ -126,20 +129,12 @@ def scattered(fitted: dict[str, Any]) -> Iterator[dict[str, Any]]:
     n_responses = len(fitted["responses_"])
     for number, own in enumerate(fitted["by_response_"]):
         found = own | {"coef_": fitted["coef_"][number], "intercept_": float(fitted["intercept_"][number])}
+        if "target_rows_" in own:
+            found["target_rows_"] = replace(own["target_rows_"], table=fitted["target_table_"])
         for name, table in tables.items():
             size = len(table) // n_responses
             found[name] = table.iloc[number * size : (number + 1) * size].reset_index(drop=True)
         yield found
-
-
-def to_store(own: dict[str, Any], rows: bool) -> dict[str, Any]:
-    """What is saved of one response's model, as its entry in `by_response_`."""
-    if not rows:
-        return only(OWN_SUMMARIES, own)
-    stored = only((*OWN_SUMMARIES, *OWN_ROWS), own)
-    if (target_rows := stored.pop("target_rows_", None)) is not None:
-        stored["evidence_"] = target_rows.evidence()
-    return stored
 
 
 def overall_report(report: pd.DataFrame, n_responses: int) -> pd.DataFrame:

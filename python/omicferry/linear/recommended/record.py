@@ -18,7 +18,7 @@ from omicferry.linear.recommended.inference import Evidence
 from omicferry.linear.recommended.level import intercept_shift
 from omicferry.linear.recommended.method import Outcome, Verdict, held_out_predictor
 from omicferry.linear.recommended.pooling import Member
-from omicferry.linear.recommended.shared import RawRows
+from omicferry.linear.recommended.shared import SharedFeatures
 from omicferry.solver.noise import with_noise
 
 # Residuals count in full up to here, so that the intercept gives a skewed response's mean.
@@ -33,7 +33,8 @@ class TargetRows:
     family: Family
     positions: Ints  # in the study
     n_study_rows: int
-    raw: RawRows
+    table: Floats | None  # the target's features; a panel holds them once for all its responses
+    table_rows: Ints
     y: Floats
     weight: Floats
     donors: Ints
@@ -49,7 +50,7 @@ class TargetRows:
     plain: bool  # maximum likelihood on one cohort, whose own residuals need no holding out
 
     @classmethod
-    def of(cls, data: Training, members: Sequence[Member], outcome: Outcome, raw: RawRows) -> Self:
+    def of(cls, data: Training, members: Sequence[Member], outcome: Outcome, shared: SharedFeatures) -> Self:
         """`members` are the target and the sources that were used."""
         profile = members[0].profile
         pool, fit, rows = outcome.pool, outcome.fit, profile.rows
@@ -81,7 +82,8 @@ class TargetRows:
             family=family,
             positions=rows,
             n_study_rows=len(data.y),
-            raw=raw,
+            table=shared.target_table,
+            table_rows=np.searchsorted(shared.rows[0], rows),
             y=y,
             weight=weight,
             donors=data.donors[rows],
@@ -103,7 +105,8 @@ class TargetRows:
         rows, eta, coef = self.tested, self.held_out, self.fold_coef
         if self.plain:
             rows, eta, coef = np.ones(len(self.y), bool), self.fitted, self.coef
-        features = Features.of(*self.raw, self.weight)
+        assert self.table is not None
+        features = Features.of(self.table, self.table_rows, self.weight)
         X = features.X if self.centred else features.X + features.center
         found = [
             Evidence.of(X[rows], scores, coef, self.controls, self.n_free, self.donors[rows], self.centred)

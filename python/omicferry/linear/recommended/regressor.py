@@ -12,6 +12,7 @@ from sklearn.metrics import r2_score
 from omicferry.core.arrays import Floats
 from omicferry.core.checks import as_weights, check_choice, check_range, select_features
 from omicferry.core.errors import InputError, one_warning_per_cause
+from omicferry.core.names import only
 from omicferry.families import FAMILIES, REGRESSION_FAMILIES, Family, Gaussian
 from omicferry.families.base import Spread
 from omicferry.linear.base import Training
@@ -136,6 +137,7 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
         fitter = PanelFitter(self._without_responses(), self.responses_, data, shared, seed)
         with one_warning_per_cause():
             self.__dict__.update(panel.gathered(self.responses_, data.X.shape[1], fitter.fit()))
+        self.target_table_ = shared.target_table
 
     def _without_responses(self) -> Self:
         model = copy(self)
@@ -163,8 +165,8 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
 
     def to_store(self, rows: bool) -> Self:
         model = super().to_store(rows)
-        if self._is_panel:
-            model.by_response_ = [panel.to_store(own.__dict__, rows) for own in self.models_]
+        if self._is_panel and not rows:
+            model.by_response_ = [only(panel.OWN_SUMMARIES, own) for own in self.by_response_]
         return model
 
     def fit_details(self) -> FitDetails:

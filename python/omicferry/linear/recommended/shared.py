@@ -1,22 +1,15 @@
 """The work on a study's features that is the same for every response."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from omicferry.core.arrays import Floats, Ints
+from omicferry.core.arrays import Floats
 from omicferry.core.parallel import Workers
 from omicferry.families import Family
 from omicferry.linear.base import Training, repeated_columns
 from omicferry.linear.cohorts import eligible_sources
 from omicferry.linear.profiles import Features, Profile
-
-
-class RawRows(NamedTuple):
-    """Some `rows` of the target's features, in a `table` that a panel's responses share."""
-
-    table: Floats
-    rows: Ints
 
 
 class SharedFeatures:
@@ -32,7 +25,7 @@ class SharedFeatures:
             data.X, np.where(self.features[0].spread > 0, penalty_factor, np.inf)
         )
         self.penalty_factor = np.where(self.repeated, np.inf, penalty_factor)
-        self._target_table = data.X[self.rows[0]]
+        self.target_table = data.X[self.rows[0]]
 
     def profile(self, data: Training, code: int, family: Family) -> Profile:
         """Of one cohort, for one response. If that is missing in some rows, the others are measured afresh."""
@@ -40,6 +33,3 @@ class SharedFeatures:
         return Profile.of(
             data, rows, family, self.features[code] if len(rows) == len(self.rows[code]) else None
         )
-
-    def raw_target(self, rows: Ints) -> RawRows:
-        return RawRows(self._target_table, np.searchsorted(self.rows[0], rows))
