@@ -309,6 +309,19 @@ def test_condensed_features_keep_strong_effects_covariates_and_loans(monkeypatch
     assert of.metrics.estimation_error(coef, model.coef_) < 0.05
 
 
+@pytest.mark.parametrize(("n_effects", "is_condensed"), [(3, True), (300, False)])
+def test_features_are_not_condensed_if_that_loses_thin_signal(monkeypatch, n_effects, is_condensed):
+    rng, domain = np.random.default_rng(0), stacked(50, 400, 2)
+    X = rng.standard_normal((len(domain), 300))
+    y = X[:, :n_effects].sum(axis=1) / np.sqrt(n_effects) + rng.standard_normal(len(X))
+    whole = estimator("gaussian", target=0).fit(X, y, sample_domain=domain).coef_
+    for name, value in {"MAX_WORK": 0, "MIN_COLUMNS": 30}.items():
+        monkeypatch.setattr(condensing, name, value)
+    coef = estimator("gaussian", target=0).fit(X, y, sample_domain=domain).coef_
+    assert np.array_equal(coef, whole) != is_condensed
+    assert np.corrcoef(coef, whole)[0, 1] > 0.98
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.filterwarnings("ignore::omicferry.DataWarning")
 @given(st.integers(8, 40), st.integers(3, 50), st.integers(0, 3), st.booleans(), st.integers(0, 1000))

@@ -7,6 +7,7 @@ import numpy as np
 from omicferry.core.arrays import Floats
 from omicferry.core.parallel import Workers
 from omicferry.linear.recommended.blend import Blend, blend, unblended
+from omicferry.linear.recommended.cohort import Cohort
 from omicferry.linear.recommended.condensing import Condenser, is_too_large
 from omicferry.linear.recommended.hierarchy import Hierarchy
 from omicferry.linear.recommended.lending import Offer, with_offers
@@ -26,12 +27,18 @@ class Fitter:
         self.condenser: Condenser | None = None
         self.first: Hierarchy | None = None
         self.row_weights: Floats = np.zeros(0)
-        if len(cohorts := pool.cohorts) > 1:
-            if is_too_large(cohorts):
-                self.condenser = Condenser(cohorts)
-                cohorts = workers.map(self.condenser.condense, cohorts)
-            self.first = first_fit(cohorts, workers)
+        if len(pool.cohorts) > 1:
+            self.first = self._first_fit(pool.cohorts)
             self.row_weights = self.first.variances.row_weights(self.first.model.n_penalised)
+
+    def _first_fit(self, cohorts: list[Cohort]) -> Hierarchy:
+        if is_too_large(cohorts):
+            condenser = Condenser(cohorts)
+            first = first_fit(self.workers.map(condenser.condense, cohorts), self.workers)
+            if condenser.will_do(cohorts, first):
+                self.condenser = condenser
+                return first
+        return first_fit(cohorts, self.workers)
 
     def fit(self) -> tuple[Blend, Floats]:
         """The fit, and the share in it of each source and then of each offer."""

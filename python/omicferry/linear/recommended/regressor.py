@@ -56,7 +56,7 @@ class TransferRegressor(RegressorMixin, RecommendedModel):
     clip : bool
         In `predict`, limit each feature to the range of the cohorts used, widened by its width on either side.
     random_state, n_jobs, progress
-        The seed, the number of threads, and whether to show a progress bar.
+        The seed, the number of threads (for a panel, of processes), and whether to show a progress bar.
 
     Attributes
     ----------

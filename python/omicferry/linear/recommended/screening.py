@@ -94,9 +94,8 @@ class Likeness(NamedTuple):
 
     def unlike(self, target: float, sources: Floats) -> Mask:
         """By source, given each cohort's evidence of agreeing with the others."""
-        vouched = (sources > CLEARLY_AGREES) & (
-            target > AGREES
-        )  # it may share effects that the target misses
+        # Such a source may share effects that the target misses.
+        vouched = (sources > CLEARLY_AGREES) & (target > AGREES)
         strangers = (self.evidence < DISAGREES) & (sources < AGREES)
         if strangers.mean() >= MOSTLY_STRANGERS and (self.clear or self.evidence.max() > CONFIRMS):
             return (self.evidence < AGREES) & ~vouched  # the others lose the benefit of the doubt
