@@ -19,6 +19,8 @@ MIXTURES = (
 )
 # Log prior odds against any one mixture: the hierarchical fit alone is favoured, and then the refit alone.
 LOG_PRIOR = (MIXTURES == 1) @ np.array([6.0, 0.0, 1.5])
+# A feature that fits a few rows by chance does so in every fold. So the first odds rise by this over the rows.
+FEW_ROWS = 100
 TEMPER = 0.8  # folds share their training rows, so their held-out losses are not independent
 
 
@@ -45,6 +47,7 @@ def blend(dense: TargetFit, sparse: SparseFit) -> Blend:
     held_out = np.array([target.with_constant(target.held_out(member[1:])) for member in lanes])
     law = min((error_law(target, eta) for eta in held_out), key=lambda found: found.scale)
     losses = [target.weight @ target.losses(eta, law) for eta in np.tensordot(MIXTURES, held_out, 1)]
-    weights = softmax(LOG_PRIOR - TEMPER * np.array(losses)) @ MIXTURES
+    caution = FEW_ROWS / target.size * (MIXTURES[:, 0] == 1)
+    weights = softmax(LOG_PRIOR + caution - TEMPER * np.array(losses)) @ MIXTURES
     mixed = np.tensordot(weights, lanes, 1)
     return Blend(mixed[0], mixed[1:], weights, np.flatnonzero(sparse.refit[0]))
