@@ -64,3 +64,10 @@ def test_ids_stray_text_and_unused_strata_are_named(data):
     with pytest.raises(of.InputError, match=r"'p0' of `X` holds 'n\.d\.'"):
         run(X.assign(p0=X.p0.astype(object).mask(X.index == 3, "n.d.")), y)
     assert "not used as a feature: site" in run(X.assign(site=X.sex), y, strata="none").notes[-1]
+
+
+def test_prognosis_labels_read_the_unit_from_the_name():
+    months, events = pd.Series([10.0, 40.0], name="OS_MONTHS"), [1, 1]
+    assert of.prognosis_labels(months, events).tolist() == [0, 1]
+    assert of.prognosis_labels(months, events, time_unit="days").tolist() == [0, 0]
+    assert of.prognosis_labels(months.to_numpy(), events).tolist() == [0, 0]

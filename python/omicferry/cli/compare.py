@@ -118,6 +118,7 @@ def compare(
             "family": choice.family_name(given),
             "external": read_lenders(external, given, transform),
             "penalty_factor": dict.fromkeys(given.covariates, 0.0) or None,
+            "allow": given.features,  # they were screened against the file's own outcomes
             "cv": folds,
             "random_state": seed,
             "n_jobs": jobs,

@@ -12,6 +12,7 @@ from omicferry.comparisons.across import regression_tests
 from omicferry.comparisons.lineup import Lineup, judged_method, read_lineup
 from omicferry.comparisons.outcome import doubts, implied_family, read_outcome
 from omicferry.comparisons.result import Comparison
+from omicferry.comparisons.screening import screen
 from omicferry.comparisons.summary import by_target, calibration_table, source_gains, summarise
 from omicferry.comparisons.tables import predictions_by_method, source_table
 from omicferry.comparisons.trials import lenders_to, predict_held_out, target_trials
@@ -40,6 +41,7 @@ def compare(
     offset: Any = None,
     external: Any = None,
     penalty_factor: Any = None,
+    allow: Any = None,
     by_source: bool | None = None,
     cv: Any = 5,
     level: float = USUAL_LEVEL,
@@ -76,6 +78,10 @@ def compare(
         Weights count in the fits and in every measure. An offset is added to the linear predictor.
     external, penalty_factor : optional
         As in `TransferRegressor`, for every method that takes them. A factor of 0 leaves a covariate unpenalised.
+    allow : list of names, optional
+        Features known before the outcome, whatever they look like, as are those that `penalty_factor` names.
+        Any other column named like an outcome, such as PFI_time, is left out. For survival, one that nearly
+        equals the time or the event is an error.
     by_source : bool, optional
         Measure the gain from each of several sources, with a further fit for each. By default, for one target.
     cv : int or splitter
@@ -93,12 +99,16 @@ def compare(
     if target is None:
         sample_domain, target = np.full(np.shape(X)[0], ONLY_COHORT), ONLY_COHORT
     name = family or implied_family(y)
-    study = read_study(X, y, sample_domain, groups, sample_weight=sample_weight, offset=offset)
+    screened = screen(X, allow, penalty_factor)
+    study = read_study(screened.X, y, sample_domain, groups, sample_weight=sample_weight, offset=offset)
+    study = replace(study, notes=[*screened.notes, *study.notes])
     study, outcome = read_outcome(_with_weight(study), name)
     for column in np.atleast_2d(study.y.T):
         refuse_response_copies(replace(study, y=column), getattr(y, "name", None))
-    study = with_repeats_grouped(study)
-    lineup = read_lineup(study, outcome, methods, external, penalty_factor, column_names(X) is not None)
+    if outcome.family.censored:
+        screened.refuse_copies_of_follow_up(study)
+    study, has_names = with_repeats_grouped(study), column_names(X) is not None
+    lineup = read_lineup(study, outcome, methods, external, screened.penalty_factor, has_names)
     workers = Workers(n_jobs, progress, "Comparing methods")
     result = compare_study(study, lineup, target, cv, random_state, workers, sources, by_source, level)
     if family is None and outcome.family.continuous:

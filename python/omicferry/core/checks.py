@@ -67,6 +67,12 @@ def column_names(X: Any) -> np.ndarray | None:
     return names
 
 
+def names_in(by_feature: Any) -> list[str]:
+    """The features that a dict or series names. A vector names none."""
+    keys = by_feature.keys() if isinstance(by_feature, dict | pd.Series) else ()
+    return [key for key in keys if isinstance(key, str)]
+
+
 def name_or_number(names: np.ndarray | None, n_features: int) -> np.ndarray:
     return np.array([f"x{position(j)}" for j in range(n_features)], dtype=object) if names is None else names
 

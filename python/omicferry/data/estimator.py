@@ -19,11 +19,14 @@ from omicferry.core.checks import (
     check_complete,
     column_names,
     name_or_number,
+    names_in,
     select_features,
 )
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.core.moments import coarse_range
 from omicferry.data.categories import Coding
+from omicferry.data.leaks import warn_of_other_outcomes
+from omicferry.data.outcomes import is_clinical_outcome
 from omicferry.data.preparation import Preparation
 
 MAX_CLASSES = 50
@@ -48,9 +51,11 @@ class Estimator(BaseEstimator):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         check_aligned(X, y=y, **by_row)
         check_apart(X, y)
+        if (names := column_names(X)) is not None and is_clinical_outcome(y):
+            warn_of_other_outcomes(names, names_in(self.get_params(deep=False).get("penalty_factor")))
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
-        if (names := column_names(X)) is not None:
+        if names is not None:
             self.feature_names_in_ = names
             if self._takes_tables and (coding := Coding.learn(X)):
                 self.coding_, X = coding, coding.apply(X)

@@ -45,20 +45,37 @@ def _nearly_proportional(columns: Floats, outcome: Floats) -> Mask:
     return (n_pairs >= MIN_ROWS_TO_JUDGE) & (np.abs((x * y).sum(axis=0)) > NEAR_COPY * largest + ROUNDING)
 
 
+def outcome_columns(names: np.ndarray, allowed: Collection[str]) -> tuple[Mask, list[str]]:
+    """Which columns to leave out as named like clinical outcomes, and a note if there are any."""
+    allowed = set(allowed)
+    leaks = np.array([name not in allowed and is_outcome_name(name) for name in names], bool)
+    if not leaks.any():
+        return leaks, []
+    note = (
+        f"Left out {counted(leaks.sum(), 'column')} named like outcomes: {listing(names[leaks])}. "
+        "Name any that is known beforehand in `allow`."
+    )
+    if leaks.all():
+        raise InputError(f"No features remain. {note}")
+    return leaks, [note]
+
+
+def warn_of_other_outcomes(names: np.ndarray, allowed: Collection[str]) -> None:
+    """For an estimator, which takes every column that it is given."""
+    if leaks := [name for name in names if name not in allowed and is_outcome_name(name)]:
+        warn(
+            f"The features include {counted(len(leaks), 'column')} named like outcomes: {listing(leaks)}. "
+            "Leave out any that is not known beforehand, or the model will look far better than it is."
+        )
+
+
 def without_outcomes(study: Study, allowed: Collection[str]) -> Study:
     """The study less the features named like clinical outcomes. Stops at a copy of its labels."""
-    allowed = set(allowed)
-    leaks = np.array([name not in allowed and is_outcome_name(name) for name in study.features])
-    if leaks.any():
-        note = (
-            f"Left out {counted(leaks.sum(), 'column')} named like outcomes: {listing(study.features[leaks])}. "
-            "Name any that is known beforehand in `allow`."
-        )
-        if leaks.all():
-            raise InputError(f"No features remain. {note}")
-        warn(note)
+    leaks, notes = outcome_columns(study.features, allowed)
+    if notes:
+        warn(" ".join(notes))
         study = replace(
-            study, X=study.X[:, ~leaks], features=study.features[~leaks], notes=[*study.notes, note]
+            study, X=study.X[:, ~leaks], features=study.features[~leaks], notes=[*study.notes, *notes]
         )
     refuse_outcome_copies(pd.DataFrame(study.X, columns=study.features), {"y": study.y}, allowed, "allow")
     return study

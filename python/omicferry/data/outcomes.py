@@ -83,6 +83,15 @@ def _holds_events(column: pd.Series) -> bool:
     return bool(numbers.isna().all() or numbers.isin([0, 1]).all())
 
 
+def is_clinical_outcome(y: Any) -> bool:
+    """Whether `y` is a series named like an outcome, or has a named column of events beside one of times."""
+    if isinstance(y, pd.DataFrame):
+        return y.shape[1] == 2 and any(_holds_events(column) for _, column in y.items())
+    if isinstance(y, np.ndarray):
+        return y.dtype.names is not None
+    return isinstance(y, pd.Series) and is_outcome_name(y.name)
+
+
 def as_survival(y: Any, n_rows: int) -> Floats:
     """Rows x 2: each row's time, and 1 for an event or 0 for censoring."""
     time, event = survival_columns(y)
@@ -91,7 +100,7 @@ def as_survival(y: Any, n_rows: int) -> Floats:
     return np.column_stack([time, event])
 
 
-def prognosis_labels(time: Any, event: Any, years: float = 3, time_unit: str = "days") -> Floats:
+def prognosis_labels(time: Any, event: Any, years: float = 3, time_unit: str | None = None) -> Floats:
     """Label each patient 1 if event-free for `years`, 0 if the event came sooner, and NaN if unknown.
 
     Parameters
@@ -102,9 +111,11 @@ def prognosis_labels(time: Any, event: Any, years: float = 3, time_unit: str = "
         Whether the event was seen: 1 or 0, booleans, or text such as "1:DECEASED" and "Alive".
     years : float
         The threshold. A year is 365 days.
-    time_unit : {"days", "months", "years"}
-        The unit of `time`.
+    time_unit : {"days", "months", "years"}, optional
+        The unit of `time`. By default the one that a series' name states, as OS_MONTHS does, or else days.
     """
+    if time_unit is None:
+        time_unit = time_unit_of(str(time.name) if isinstance(time, pd.Series) else "")
     check_choice("time_unit", time_unit, PER_YEAR)
     check_range(0, years=years)
     events = as_events(event)

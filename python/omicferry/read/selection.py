@@ -11,6 +11,7 @@ from omicferry.core.checks import check_choice
 from omicferry.core.errors import InputError, counted, listing, warn
 from omicferry.data.leaks import refuse_outcome_copies
 from omicferry.data.missing import varying_responses
+from omicferry.data.outcomes import endpoint_of, is_outcome_name
 from omicferry.data.preparation import TRANSFORMS, transformed
 from omicferry.read.columns import (
     choose_features,
@@ -121,6 +122,10 @@ def select(dataset: Dataset, roles: Roles) -> Selection:
     classes = len(own) == 1 and (
         holds_classes(dataset.table[own[0]]) if roles.classes is None else roles.classes
     )
+    if len(own) == 1 and not classes and endpoint_of(own[0]) and is_outcome_name(own[0]):
+        warn(
+            f"As a response, {own[0]} counts censored times as events. For survival, give `time` and `event`."
+        )
     outcomes = _outcomes(dataset, follow_ups, own[0] if classes else None, labels)
     taken = [*own, domain, groups, cancer, *outcomes]
     covariates = dataset.covariates(roles.covariates, taken)
@@ -184,8 +189,10 @@ def _outcomes(
 
 def _own_responses(dataset: Dataset, roles: Roles) -> list[str]:
     """The responses that are never features."""
+    if roles.response is not None:
+        return [dataset.name(roles.response, "response")]
     if not roles.panel:
-        return [] if roles.response is None else [dataset.name(roles.response, "response")]
+        return _block_of_outcomes(dataset, roles)
     for name in dataset.table:  # a name may have commas of its own
         if "," in name and [part.strip() for part in name.split(",")] == list(roles.responses):
             return [dataset.name(name, "response")]
@@ -194,19 +201,39 @@ def _own_responses(dataset: Dataset, roles: Roles) -> list[str]:
     return _find_responses(dataset, roles.responses, numeric, "response")
 
 
+def _candidates(dataset: Dataset, taken: Iterable[str | None]) -> list[str]:
+    """The columns that would be features by default."""
+    table = dataset.table
+    text = (name for name in table.select_dtypes(exclude=np.number) if not holds_numbers(table[name]))
+    unused = {dataset.id_name, *taken, *dataset.set_aside, *text}
+    return [name for name in table if name not in unused and not reason_by_name(name)]
+
+
+def _block_of_outcomes(dataset: Dataset, roles: Roles) -> list[str]:
+    """A sweep's responses if they are outcomes of one kind, as drugs are and genes are not."""
+    if roles.features or not roles.responses:
+        return []
+    candidates = _candidates(dataset, [roles.domain, roles.groups])
+    responses = _find_responses(dataset, roles.responses, candidates, "responses")
+    siblings = find_siblings(responses, candidates)
+    if not (siblings.stand_apart and len(siblings.names) > 1 and set(responses) <= set(siblings.names)):
+        return []
+    if len(responses) > 1:
+        warn(
+            f"The responses seem to be outcomes of one kind, so none is a feature for another: {listing(responses)}. "
+            "If new samples will have the others, set `features` to '*'."
+        )
+    return responses
+
+
 def _other_responses(
     dataset: Dataset, roles: Roles, responses: list[str], taken: list[str | None]
 ) -> list[str]:
     """Columns that seem to be outcomes of the `responses`' kind, which new samples would lack."""
     if roles.features:
         return []
-    table = dataset.table
-    text = (name for name in table.select_dtypes(exclude=np.number) if not holds_numbers(table[name]))
-    unused = {dataset.id_name, *taken, *dataset.set_aside, *text}
-    siblings = find_siblings(
-        responses, [name for name in table if name not in unused and not reason_by_name(name)]
-    )
-    excluded = set(matching(table, roles.exclude, "exclude"))
+    siblings = find_siblings(responses, _candidates(dataset, taken))
+    excluded = set(matching(dataset.table, roles.exclude, "exclude"))
     if not (names := [name for name in siblings.names if name not in excluded]):
         return []
     found = f"{counted(len(names), 'column')} named like the response: {listing(names)}"
