@@ -16,6 +16,8 @@
 #'   default factors, text and 0/1 are classes, a `Surv` object is survival, and other numbers are continuous.
 #' @param by_source Measure the gain from each of several sources, with a further fit for each. By default, for one
 #'   target.
+#' @param allow Names of features known before the outcome, whatever they look like. Any other column named like an
+#'   outcome, such as `PFI_time`, is left out, unless the formula or `penalty_factor` names it.
 #' @param level The intervals' coverage.
 #' @param na.action As in [stats::glm()]. By default rows with no outcome or cohort are counted and left out, and
 #'   missing features are imputed from the training rows.
@@ -31,7 +33,7 @@ compare_methods <- function(x = NULL, y = NULL, domain = NULL, target = NULL, gr
                             n_jobs = NULL, progress = NULL, subset = NULL,
                             na.action = NULL, # nolint: object_name_linter.
                             family = NULL, weights = NULL, offset = NULL, external = NULL, penalty_factor = NULL,
-                            by_source = NULL) {
+                            by_source = NULL, allow = NULL) {
   gathered <- gather_arguments(environment(), names(formals()), stats::na.pass, missing_cells = TRUE)
   arguments <- gathered$arguments
   family <- family_name(family) %||% implied_family(arguments$y)
