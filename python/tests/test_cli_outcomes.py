@@ -276,3 +276,22 @@ def test_genes_with_names_like_the_responses_stay(cli, table, names, is_noted):
 def test_survival_is_a_name_for_cox(cli, table, clinical):
     table.assign(days=clinical.days, vital=clinical.vital).to_csv("data.csv", index=False)
     assert "family cox" in cli(f"{FIT} --time days --event vital --family survival")
+
+
+def test_an_audit_takes_covariates(cli, table, clinical):
+    table.assign(y=(clinical.stage == "III") ^ (table.index % 5 == 0)).to_csv("data.csv", index=False)
+    clinical.to_csv("sheet.csv", index=False)
+    options = "--domain tissue --target target --reference source_1 --estimator linear --repeats 1"
+    cli(f"audit data.csv --samples sheet.csv --response y {options} --covariates stage --out out")
+    assert pd.read_csv("out/discrepancy.csv").feature.str.startswith("stage").any()
+    assert pd.read_csv("out/summary.csv").auroc[0] > 0.65
+
+
+def test_a_panel_prints_each_source_once(cli, table):
+    table.to_csv("data.csv", index=False)
+    assert cli(f"{FIT} --response y,g0,g1").count("of 3 responses") == 3
+
+
+def test_a_survival_time_as_the_response_is_pointed_out(cli, table, clinical):
+    table.assign(OS_time=clinical.days).to_csv("data.csv", index=False)
+    assert "give --time and --event" in cli(f"{FIT} --response OS_time --quiet")

@@ -152,3 +152,19 @@ def test_the_verdict_credits_the_sources_and_not_the_model():
     assert row.high < 1 <= row.source_high
     assert not result.findings()[0].startswith("Transfer helped")
     assert np.isnan(result.summary.source_effect.pnlr)
+
+
+def test_findings_show_small_ratios_and_a_ruined_reference(cohorts):
+    result = run(cohorts, methods=["pooled"])
+    assert "overstate" not in str(result)
+    result.summary.loc["pooled", ["relative_error", "low", "high"]] = 0.004, 0.00006, 0.4
+    result.summary.loc["pnlr", "over_constant"] = 134
+    assert "0.004 times PNLR's (95% interval 0.00006 to 0.40)" in str(result)
+    assert "PNLR was 134.0 times that of a model without features" in str(result)
+
+
+def test_the_rule_on_gappy_features_is_told_only_where_it_may_act(cohorts):
+    for n_missing, may_act in [(1, False), (15, True)]:
+        cohorts.X.iloc[:n_missing, 0] = np.nan
+        with pytest.warns(of.DataWarning, match="will be imputed"):
+            assert ("over 20%" in " ".join(run(cohorts, methods=["pooled"]).notes)) == may_act

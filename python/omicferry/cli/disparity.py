@@ -60,6 +60,10 @@ def audit(
     ),
     samples: o.Samples = None,
     id: o.Id = None,
+    covariates: Annotated[
+        list[str] | None,
+        Option(help="Columns such as age,stage to add to the features as they are, text included."),
+    ] = None,
     features: o.Features = None,
     exclude: o.Exclude = None,
     transform: o.Transform = o.TRANSFORM,
@@ -84,11 +88,12 @@ def audit(
 
     if (response is None) == (time is None) or (time is None) != (event is None):
         raise InputError("Give either `response`, or both `time` and `event`.")
-    if scores and (features or exclude or experiments or transform != o.TRANSFORM):
+    if scores and (covariates or features or exclude or experiments or transform != o.TRANSFORM):
         raise InputError(
-            "With `scores` nothing is trained, so leave out `features`, `exclude`, `experiments` and `transform`."
+            "With `scores` nothing is trained, so leave out `covariates`, `features`, `exclude`, "
+            "`experiments` and `transform`."
         )
-    inputs = o.inputs(data, samples, target, experiments, features, exclude)
+    inputs = o.inputs(data, samples, target, experiments, covariates, features, exclude)
     written = file_names(SCORE_TABLES if scores else AUDIT_TABLES, report)
     with claim(out, written, inputs, overwrite) as output:
         dataset = Dataset.read(data, samples, id, [domain, groups, strata])
@@ -100,6 +105,7 @@ def audit(
             groups=groups,
             targets=_targets(target, dataset, domain),
             reference=reference,
+            covariates=o.names(covariates),
             features=[dataset.name(scores, "scores")] if scores else o.names(features),
             exclude=o.names(exclude),
             transform=transform,

@@ -58,6 +58,7 @@ def fit(
     from omicferry.read.lenders import read_lenders
     from omicferry.read.selection import Roles, select
     from omicferry.read.survival import follow_ups_of
+    from omicferry.report.fit import FitResult
     from omicferry.store.authorship import MODEL_FILE
 
     responses = o.names(response)
@@ -98,6 +99,6 @@ def fit(
         tables = result.tables() | ({"intervals": model.summary()} if intervals else {})
         html = report_page(result, dataset.notes) if report else None
         write_results(output, tables, html, model, rows)
-    if len(tables.get("sources", ())):
-        o.say(quiet, tables["sources"].to_string(index=False, float_format="{:.3g}".format, na_rep=""))
+    if isinstance(result, FitResult) and len(result.sources):
+        o.say(quiet, result.sources.to_string(index=False, float_format="{:.3g}".format, na_rep=""))
     o.say(quiet, "", *result.findings(), where_to_look(out, report))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from omicferry.assess.methods import BASELINE
@@ -20,6 +21,7 @@ BASELINE_LABELS = {
 MAX_NAMED = 30
 MIN_DIGITS, MAX_DIGITS = 2, 5
 MOST_FOLDS = 0.5
+OVERFITTED = 2.0  # times the error of a model without features
 ABOUT_SURVIVAL_ERROR = (
     "The partial-likelihood error is exp(-2 x Cox's log partial likelihood per event). "
     "It is lower the better the risk scores foretell who has the next event."
@@ -64,16 +66,23 @@ def separate_gains(sources: pd.DataFrame) -> pd.DataFrame:
     return sources.dropna(subset="source_effect")
 
 
+def _ratio(value: float, digits: int = MIN_DIGITS) -> str:
+    """A ratio is never 0, so a small one keeps its first digit."""
+    if round(value, digits):
+        return f"{value:.{digits}f}"
+    return np.format_float_positional(value, precision=1, fractional=False, trim="-")
+
+
 def _span(low: float, high: float, level: float) -> str:
     """With enough digits to show on which side of 1 each end lies."""
     enough = (n for n in range(MIN_DIGITS, MAX_DIGITS) if 1 not in (round(low, n), round(high, n)))
     digits = next(enough, MIN_DIGITS)
-    return f"({level:.0%} interval {low:.{digits}f} to {high:.{digits}f})"
+    return f"({level:.0%} interval {_ratio(low, digits)} to {_ratio(high, digits)})"
 
 
 def _relative(result: Any, name: str) -> str:
     row, reference = result.summary.loc[name], reference_label(result.summary.index[0])
-    return f"{row.relative_error:.2f} times {reference}'s {_span(row.low, row.high, result.level)}"
+    return f"{_ratio(row.relative_error)} times {reference}'s {_span(row.low, row.high, result.level)}"
 
 
 def _of_borrowing(result: Any, name: str) -> list[str]:
@@ -83,11 +92,23 @@ def _of_borrowing(result: Any, name: str) -> list[str]:
         return [f"{opening}{name} predicted the same with the sources as without them."]
     found = [
         f"{opening}with the sources, the held-out {error_name(family_named(result.family))} of {name} was "
-        f"{row.source_effect:.2f} times that without them {_span(row.source_low, row.source_high, result.level)}."
+        f"{_ratio(row.source_effect)} times that without them "
+        f"{_span(row.source_low, row.source_high, result.level)}."
     ]
     if row.get("over_constant", 0) >= 1:
         found.append("Even with the sources, it predicted no better than a model without features.")
     return found
+
+
+def _of_overfitting(summary: pd.DataFrame) -> list[str]:
+    """A few events and unpenalised covariates can ruin the reference, so that anything looks good beside it."""
+    reference = summary.iloc[0]
+    if not reference.get("over_constant", 0) >= OVERFITTED:
+        return []
+    return [
+        f"The error of {reference_label(summary.index[0])} was {reference.over_constant:,.1f} times that of a "
+        "model without features, so ratios over it overstate what a method gains."
+    ]
 
 
 def _of_scores(result: Any, name: str) -> list[str]:
@@ -132,6 +153,7 @@ def of_comparison(result: Any) -> list[str]:
     if judged is not None:
         found = _of_borrowing(result, judged)
     found.append(f"The held-out {error_name(family)} of {name} was {_relative(result, name)}.")
+    found += _of_overfitting(summary)
     if family.censored:
         found.append(ABOUT_SURVIVAL_ERROR)
     found += _of_scores(result, name)

@@ -9,6 +9,7 @@ from omicferry.core.arrays import Floats, Ints, Mask
 from omicferry.core.errors import InputError, counted, listing, warn
 
 MAX_MISSING = 0.2
+TINY_SHARE = 1e-4
 
 
 def by_cohort(cohorts: Any) -> str:
@@ -26,6 +27,12 @@ def _missing_cells(X: Floats, keep: Mask, blocks: Ints) -> tuple[Mask, Ints]:
         missing[rows] &= measured
         n_measured[rows] = measured.sum()
     return missing, n_measured
+
+
+def _any_gappy(missing: Mask, cohorts: np.ndarray) -> bool:
+    """Whether some cohort lacks so much of a feature that half of its rows, as in a fold, may break the 20% rule."""
+    codes, _ = pd.factorize(cohorts)
+    return any(missing[codes == code].mean(axis=0).max() > MAX_MISSING / 2 for code in np.unique(codes))
 
 
 def usable_rows(X: Floats, uneven: bool, **required: Any) -> tuple[Mask, list[str]]:
@@ -51,11 +58,14 @@ def usable_rows(X: Floats, uneven: bool, **required: Any) -> tuple[Mask, list[st
             )
             keep &= ~sparse
         if n_cells := missing[keep].sum():
+            share = n_cells / n_measured[keep].sum()
             notes.append(
-                f"{counted(n_cells, 'missing cell')} ({n_cells / n_measured[keep].sum():.2%}) remain, to be imputed "
-                "with training rows' means. A feature missing from over 20% of those rows is not used"
-                + (", except by the transfer method." if uneven else ".")
+                f"{counted(n_cells, 'missing cell')} ({f'{share:.2%}' if share >= TINY_SHARE else 'under 0.01%'}) "
+                "will be imputed with training rows' means."
             )
+            if _any_gappy(np.isnan(X)[keep], cohorts[keep]):
+                but = ", except by the transfer method" if uneven else ""
+                notes.append(f"A feature missing from over 20% of those rows is not used{but}.")
     if not keep.any():
         raise InputError(" ".join(["No usable rows remain.", *notes]))
     return keep, notes

@@ -160,7 +160,7 @@ class Sweep(Result):
         }
 
     def __repr__(self) -> str:
-        finished = f"{self.n_tasks - len(self.failures):,} of {self.n_tasks:,} tasks finished."
+        finished = f"{self.n_tasks - len(self.failures):,} of {counted(self.n_tasks, 'task')} finished."
         verdicts = findings.of_verdicts(self.verdicts())
         return (
             "\n".join([self.summary.round(3).to_string(), *verdicts, finished])
@@ -193,7 +193,7 @@ class Sweep(Result):
         return relative_errors(self.by_task(), ax)
 
     def title(self) -> str:
-        return f"A sweep of {self.n_tasks:,} {self.analysis} tasks"
+        return f"A sweep of {counted(self.n_tasks, f'{self.analysis} task')}"
 
     def _summary_sections(self) -> list[Section]:
         if self.analysis == "audit" and len(self.summary):
@@ -215,4 +215,8 @@ class Sweep(Result):
         sections = self._summary_sections()
         if len(self.failures):
             sections.append(Section("Failed tasks", "A rerun tries these again.", table=self.failures))
+        if self.analysis == "fit" and len(self.table):
+            selected = self.table[self.table.selected].drop(columns="selected")
+            about = "The start of those that the fits selected. The table of results has every coefficient."
+            return [*sections, Section("Selected features", about, table=selected)]
         return [*sections, Section("Results", "The start of the full table.", table=self.table)]
