@@ -63,7 +63,7 @@ test-pandas-3: $(VENV)/.installed
 r-docs: $(R_ENV)/.installed
 	$(R_ENV)/bin/Rscript -e 'roxygen2::roxygenise("r-wrapper")'
 
-# Hours on two cores. Finished runs are kept in vignettes/.cache; delete it after changing a method.
+# About 15 CPU minutes. Finished runs are kept in vignettes/.cache, by their method's version.
 vignettes: test-r
 	VIGNETTE_MODE=full $(BIN)/python vignettes/render.py vignettes/rendered $(VIGNETTES)
 	$(R_ENV)/bin/Rscript tools/build_r_vignettes.R
