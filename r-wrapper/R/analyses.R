@@ -20,8 +20,10 @@ call_analysis <- function(operation, arguments, data, training) {
   if (inherits(result, "omicferry_result")) with_r_notes(result, training, classes) else result
 }
 
-# What R did to the rows and the classes comes before Python's notes.
+# What R did to the rows and the classes comes before Python's notes. Python numbers only the rows that it got.
 with_r_notes <- function(result, training, classes) {
+  samples <- result[["predictions"]][["sample"]]
+  if (is.numeric(samples)) result$predictions$sample <- training$rows[samples]
   notes <- c(training[["notes"]], if (!is.null(classes)) classes_note(classes))
   if (length(notes)) result$notes <- c(notes, unlist(result$notes))
   result

@@ -42,6 +42,7 @@ in_r_terms <- function(message) {
   for (name in names(r_names)) {
     message <- gsub(sprintf("`%s`", name), sprintf("`%s`", r_names[[name]]), message, fixed = TRUE)
   }
+  message <- sub("use a sweep.", "use sweep_tasks().", message, fixed = TRUE)
   message <- sub(" Inside scikit-learn's tools.*", "", message)
   gsub("has NaN at", "has NA at", gsub("is NaN or", "is NA or", message, fixed = TRUE), fixed = TRUE)
 }

@@ -5,10 +5,10 @@ max_dot_terms <- 5000
 
 # The formula with its `.` written out. In a wide `.`, only the first of each run of numeric columns is written.
 # The others are `plain`: they join the model matrix as they are, each after its entry in `leaders`.
-expand_dot <- function(formula, data, taken, aside) {
+expand_dot <- function(formula, data, taken, aside, subset) {
   named <- all.vars(rlang::f_rhs(formula))
   if (!"." %in% named) return(list(formula = formula, plain = character(), leaders = character()))
-  dot <- dot_columns(formula, data, taken, aside)
+  dot <- dot_columns(formula, data, taken, aside, subset)
   in_run <- length(dot) > wide_dot & only_adds_dot(rlang::f_rhs(formula)) & !dot %in% named
   in_run <- in_run & vapply(as.list(data)[dot], is_number, NA)
   is_plain <- in_run & c(FALSE, utils::head(in_run, -1))
@@ -32,7 +32,7 @@ only_adds_dot <- function(expression) {
 }
 
 # Every column that has no other role and is not set aside, unless the formula adds it by name.
-dot_columns <- function(formula, data, taken, aside) {
+dot_columns <- function(formula, data, taken, aside, subset) {
   if (!is.data.frame(data)) abort("A formula with `.` needs a data frame in `data`.")
   if (anyDuplicated(names(data))) abort("`data` has two columns named `", names(data)[anyDuplicated(names(data))], "`.")
   terms <- stats::terms(formula, allowDotAsName = TRUE)
@@ -46,7 +46,17 @@ dot_columns <- function(formula, data, taken, aside) {
   if (length(unasked)) {
     message("Left out of `.` as identifiers, flags or outcomes: ", listing(unasked, paragraph_width), ".")
   }
-  setdiff(dot, left_out)
+  dot <- setdiff(dot, left_out)
+  constant <- constant_labels(as.data.frame(data)[setdiff(dot, all.vars(rlang::f_rhs(formula)))], subset)
+  if (length(constant)) message("Left out of `.` for having one level: ", listing(constant, paragraph_width), ".")
+  setdiff(dot, constant)
+}
+
+# Such as the column of cohorts, in the rows of one cohort. model.matrix() would refuse them.
+constant_labels <- function(data, subset) {
+  rows <- subset_rows(subset %||% TRUE, data)
+  is_constant <- function(column) is_labels(column) && length(unique(stats::na.omit(column[rows]))) == 1
+  names(Filter(is_constant, as.list(data)))
 }
 
 # As on the command line: columns named like the response, as other drugs' are, which new samples would lack.

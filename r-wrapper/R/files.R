@@ -29,7 +29,7 @@ data_sources <- function(sources) {
   opened <- lapply(sources, function(path) {
     if (!grepl("\\.(rds|rda|rdata)$", path, ignore.case = TRUE)) return(path)
     found <- new.env()
-    objects <- if (grepl("rds$", path, ignore.case = TRUE)) list(readRDS(path)) else mget(load(path, found), found)
+    objects <- if (is_rds_name(path)) list(readRDS(path)) else mget(load(path, found), found)
     tables <- Filter(function(x) is.data.frame(x) || is.matrix(x), objects)
     if (length(tables) != 1) abort(path, " must hold one data frame or matrix, but holds ", length(tables), ".")
     data_sources(tables[[1]])
@@ -64,12 +64,20 @@ save_model <- function(model, path, overwrite = FALSE, rows = FALSE) {
   archive <- archive_of(model)
   if (rows && !is.null(model[["responses"]])) abort("A fit of several responses is saved without its `rows`.")
   call_python("save", list(model = archive, path = path, overwrite = overwrite, rows = rows))
+  if (is_rds_name(path)) warning("Despite its name, ", path, " opens with load_model(), not readRDS().", call. = FALSE)
   invisible(path)
 }
 
 #' @rdname save_model
 #' @export
-load_model <- function(path) forward("load")
+load_model <- function(path) {
+  tryCatch(as_result(call_python("load", list(path = path))), omicferry_error = function(error) {
+    if (is_rds_name(path)) error$message <- paste(error$message, "Open a file from saveRDS() with readRDS().")
+    stop(error)
+  })
+}
+
+is_rds_name <- function(path) isTRUE(grepl("\\.rds$", path, ignore.case = TRUE))
 
 #' @rdname save_model
 #' @export

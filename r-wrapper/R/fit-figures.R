@@ -10,10 +10,13 @@ fit_figure <- function(fit, which) {
     cv = !is.null(fit[["cv_results"]]), coefficients = any(fit[["coef"]] != 0),
     residuals = is.null(fit[["classes"]]) && !is.null(fit[["residuals"]]), forest = is_recommended(fit)
   )
-  which <- match.arg(which %||% names(which(available))[1], names(available))
-  if (!available[[which]]) {
-    unsaved <- which == "residuals" && is.null(fit[["residuals"]]) && is.null(fit[["responses"]])
-    abort("This fit has no ", which, " to plot.", if (unsaved) " Its file was saved without `rows = TRUE`.")
+  offered <- names(which(available))
+  asked <- which %||% offered[1]
+  which <- names(available)[pmatch(asked, names(available))]
+  if (!isTRUE(which %in% offered)) {
+    unsaved <- identical(which, "residuals") && !length(c(fit[["residuals"]], fit[["responses"]], fit[["classes"]]))
+    abort("This fit has no plot of ", toString(asked), ".", if (unsaved) " Its file was saved without `rows = TRUE`.",
+          if (length(offered)) paste0(" It has ", toString(dQuote(offered, FALSE)), "."))
   }
   figures <- c(survival = survival_figure, sources = sources_figure, cv = cv_figure, coefficients = effects_figure,
                residuals = residual_figure, forest = forest_figure)
@@ -32,7 +35,8 @@ forest_figure <- function(fit) {
   is_ratio <- !is.null(forest$ratio)
   values <- forest$table[c("estimate", "low", "high")]
   if (is_ratio) values[] <- lapply(values, function(ratio) pmin(pmax(ratio, 1 / max_ratio), max_ratio))
-  axis <- paste("The", forest$ratio %||% "effect", "per unit, with its 95% interval")
+  against <- if (has_many_classes(fit)) paste(", against", fit$classes[1])
+  axis <- paste0("The ", forest$ratio %||% "effect", " per unit", against, ", with its 95% interval")
   figure <- dot_figure(estimate_labels(forest$table), values$estimate, axis, values$low, values$high,
                        line = if (is_ratio) 1 else 0)
   c(figure, list(log = is_ratio))

@@ -48,7 +48,16 @@ feature_names <- function(fit, features) {
 debiased <- function(fit, level, features = NULL) {
   require_intervals(fit)
   wanted <- if (!is.null(features)) as.list(feature_names(fit, features))
-  call_python("summary", list(model = fit$archive, level = level, features = wanted))
+  table <- call_python("summary", list(model = fit$archive, level = level, features = wanted))
+  reference <- if (has_many_classes(fit)) as.character(fit$classes[1])
+  tibble::new_tibble(table, class = "omicferry_estimates", reference = reference)
+}
+
+# The lines above a printed table, whose numbers could otherwise be taken for the coefficients.
+#' @exportS3Method tibble::tbl_sum
+tbl_sum.omicferry_estimates <- function(x, ...) { # nolint: object_name_linter.
+  c(NextMethod(), Estimates = "debiased on the target's rows, so they differ from coef()",
+    "Reference class" = attr(x, "reference"))
 }
 
 #' @rdname omicferry_fit
@@ -98,7 +107,8 @@ print.omicferry_fit <- function(x, digits = 3, ...) {
   writeLines(as.character(fit$notes))
   if (!is.null(fit$responses)) cat(length(fit$responses), " responses: ", listing(fit$responses), "\n", sep = "")
   if (!is.null(fit$coef)) {
-    cat("Selected ", length(fit$selected_features), ": ", listing(fit$selected_features), "\n", sep = "")
+    cat("Selected ", length(fit$selected_features), if (!is.null(fit$responses)) " for at least one response", ": ",
+        listing(fit$selected_features), "\n", sep = "")
   }
   if (!is.null(fit$df)) {
     cat(sprintf("Student-t errors: scale %.*g, %.*g degrees of freedom\n", digits, fit$scale, digits, fit$df))

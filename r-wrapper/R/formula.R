@@ -12,7 +12,7 @@ from_formula <- function(arguments, taken, na_action, missing_cells) {
   if ("groups" %in% names(arguments)) arguments["groups"] <- list(arguments$groups %||% donors(data, roles$people))
   aside <- setdiff(c(roles$aside, row_number_columns(data), other_responses(arguments$x, data, taken)),
                    arguments[["allow"]])
-  expanded <- expand_dot(arguments$x, data, taken, aside)
+  expanded <- expand_dot(arguments$x, data, taken, aside, arguments[["subset"]])
 
   refuse_specials(expanded$formula)
   if (missing_cells) {
@@ -21,6 +21,7 @@ from_formula <- function(arguments, taken, na_action, missing_cells) {
     }
   }
   frame <- stats::model.frame(model_terms(expanded$formula), data, na.action = stats::na.pass)
+  if (has_blank_cells(frame[[1]])) frame[[1]] <- without_blanks(frame[[1]])
   terms <- stats::terms(frame)
   design <- list(
     formula = if (length(expanded$plain)) arguments$x else stats::formula(terms), terms = terms, plain = expanded$plain,
@@ -74,13 +75,13 @@ indicated_levels <- function(design, feature_terms) {
   levels[Filter(is_indicated, names(levels))]
 }
 
-# The default of `groups`: a column named like a donor's id, if its values repeat.
+# The default of `groups`: as on the command line, a column of donors or families whose values repeat.
 donors <- function(data, candidates) {
-  name <- Find(function(name) anyDuplicated(stats::na.omit(data[[name]])) > 0, candidates)
-  if (is.null(name)) return(NULL)
-  message("Rows that share a ", name, " stay in one fold.")
-  donor <- as.character(data[[name]])
-  ifelse(is.na(donor), paste("row", seq_along(donor)), donor) # an unknown one stands alone
+  if (!length(candidates)) return(NULL)
+  columns <- lapply(as.list(data)[candidates], function(column) without_blanks(as.character(column)))
+  found <- call_python("default_groups", list(table = list2DF(columns)))
+  for (note in found$notes) message(note)
+  found$groups
 }
 
 # A variable that was only subtracted is forgotten, so that new rows need not have it.

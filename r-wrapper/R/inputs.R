@@ -47,6 +47,9 @@ gather_arguments <- function(frame, formal_names, formula_na_action, overrides =
   arguments[names(overrides)] <- overrides
   penalised <- names(arguments[["penalty_factor"]])
   if (!all(nzchar(penalised)) || anyDuplicated(penalised)) abort("Name all of `penalty_factor`, each once, or none.")
+  if (inherits(arguments$x, "omicferry_fit")) {
+    abort("This function fits its own models, so it takes no fit. Give it the formula or matrix, and the data.")
+  }
   is_formula <- inherits(arguments$x, "formula")
   if (is_formula && is.list(arguments$y) && is.null(arguments$data)) {
     arguments[c("data", "y")] <- list(arguments$y, NULL)
@@ -55,6 +58,7 @@ gather_arguments <- function(frame, formal_names, formula_na_action, overrides =
   if (!is.null(data) && !is.list(data)) abort("`data` must be a data frame.")
   given <- lapply(stats::setNames(nm = by_row), row_argument, frame, data)
   arguments[by_row] <- lapply(given, `[[`, "value")
+  if (has_blank_cells(arguments[["domain"]])) arguments$domain <- without_blanks(arguments$domain)
   columns <- lapply(given, function(argument) intersect(all.vars(argument$expression), names(data)))
 
   gathered <- if (is_formula) {

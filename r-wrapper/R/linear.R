@@ -6,7 +6,8 @@
 #' @param x A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, `.`
 #'   is every column but those in other roles, identifiers, row numbers, flags such as `batch`, clinical outcomes
 #'   such as `OS_time`, and a leading or trailing block named like the response; add one by name to use it.
-#'   A column named like `donor` or `patient` is the default of `groups`.
+#'   It also skips factors with one level. A column named like `donor`, `patient` or `case_id`, or PLINK's `FID`, is the
+#'   default of `groups`.
 #' @param y The response.
 #' @param data The data frame for a formula. `domain`, `groups`, `weights` and `offset` may name its columns.
 #' @param lambda The penalty. By default cross-validation chooses it.

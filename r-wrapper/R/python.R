@@ -37,7 +37,10 @@ start_python <- function() {
   }
   paths <- reticulate::import("sys", convert = FALSE)$path
   paths$insert(0L, bundled())
-  reticulate::import("omicferry.rbridge")$call
+  call <- reticulate::import("omicferry.rbridge")$call
+  last_request <- to_python(list("stop_workers", rlang::set_names(list())))
+  reg.finalizer(session, function(ended) call(last_request, NULL), onexit = TRUE)
+  call
 }
 
 has_dependencies <- function(python) {

@@ -61,7 +61,8 @@ select_rows <- function(frame, arguments, na_action) {
   kept <- if (anyNA(unclass(asked), recursive = TRUE)) na_action(asked) else asked # na.omit() is slow on wide frames
   rows <- kept[[frame_name("row")]]
   is_lost <- !asked[[frame_name("row")]] %in% rows
-  note <- if (any(is_lost)) lost_rows_note(asked[is_lost, , drop = FALSE], nrow(asked))
+  checked <- if (identical(na_action, na_action_sparing_features)) needed_columns(asked) else seq_along(asked)
+  note <- if (any(is_lost)) lost_rows_note(asked[is_lost, checked, drop = FALSE], nrow(asked))
   if (!length(rows)) abort("No rows are left. ", note)
   if (!is.null(note)) message(note)
 
@@ -107,11 +108,14 @@ omitted_from_target <- function(asked, is_lost, target, class) {
 
 # R's usual `na.action`, but blind to the features: for estimators that accept missing cells.
 na_action_sparing_features <- function(frame) {
-  checked <- c(1, attr(stats::terms(frame), "offset"), which(names(frame) %in% frame_name(row_roles)))
-  needed <- frame[checked]
+  needed <- frame[needed_columns(frame)]
   if (is_panel(needed[[1]])) needed[[1]] <- ifelse(rowSums(!is.na(needed[[1]])) > 0, 0, NA) # one response will do
   omitted <- stats::na.action(usual_na_action(needed))
   if (is.null(omitted)) frame else structure(frame[-omitted, , drop = FALSE], na.action = omitted)
+}
+
+needed_columns <- function(frame) {
+  c(1, attr(stats::terms(frame), "offset"), which(names(frame) %in% frame_name(row_roles)))
 }
 
 is_panel <- function(y) NCOL(y) > 1 && !inherits(y, "Surv")

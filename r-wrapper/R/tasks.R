@@ -5,7 +5,8 @@
 #'
 #' @param time,event Time to the event or last follow-up, and whether the event was seen; or one `Surv` object.
 #' @param years The threshold. A year is 365 days.
-#' @param time_unit `"days"`, `"months"` or `"years"`.
+#' @param time_unit `"days"`, `"months"` or `"years"`. By default as the name of `time` says, as in `d$OS_MONTHS`, or
+#'   else days.
 #' @param table A data frame with columns such as `OS` and `OS_time` for each endpoint.
 #' @param domain,cancer The names of its columns of groups and cancer types.
 #' @param targets,reference The minority groups, and the group that each is compared with.
@@ -16,13 +17,15 @@
 #' @examples
 #' prognosis_labels(c(200, 200, 2000), c(1, 0, 0), years = 3)
 #' @export
-prognosis_labels <- function(time, event, years = 3, time_unit = "days") {
+prognosis_labels <- function(time, event, years = 3, time_unit = NULL) {
+  time_name <- surv_names(substitute(time))[[1]]
   if (inherits(time, "Surv")) {
     if (attr(time, "type") != "right" || !missing(event)) abort("A `Surv` must be right-censored, with no `event`.")
     event <- unclass(time)[, "status"]
     time <- unclass(time)[, "time"]
   }
-  forward("prognosis_labels")
+  arguments <- list(time = time, event = event, years = years, time_unit = time_unit, time_name = time_name)
+  call_python("prognosis_labels", python_arguments(arguments))
 }
 
 #' @rdname prognosis_labels

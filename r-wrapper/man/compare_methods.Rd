@@ -26,14 +26,16 @@ compare_methods(
   offset = NULL,
   external = NULL,
   penalty_factor = NULL,
-  by_source = NULL
+  by_source = NULL,
+  allow = NULL
 )
 }
 \arguments{
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
 is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, clinical outcomes
 such as \code{OS_time}, and a leading or trailing block named like the response; add one by name to use it.
-A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
+It also skips factors with one level. A column named like \code{donor}, \code{patient} or \code{case_id}, or PLINK's \code{FID}, is the
+default of \code{groups}.}
 
 \item{y}{Numbers, classes, or a \code{Surv} object.}
 
@@ -88,6 +90,9 @@ of the model matrix but the intercept, or name features or a formula's terms: a 
 
 \item{by_source}{Measure the gain from each of several sources, with a further fit for each. By default, for one
 target.}
+
+\item{allow}{Names of features known before the outcome, whatever they look like. Any other column named like an
+outcome, such as \code{PFI_time}, is left out, unless the formula or \code{penalty_factor} names it.}
 }
 \value{
 The \code{verdict} (\code{"helped"}, \code{"harmed"} or \code{"unclear"}), and the tibbles \code{summary}, \code{by_target}, \code{tests},

@@ -5,7 +5,7 @@
 \alias{assemble_tasks}
 \title{Prognosis labels and tasks}
 \usage{
-prognosis_labels(time, event, years = 3, time_unit = "days")
+prognosis_labels(time, event, years = 3, time_unit = NULL)
 
 assemble_tasks(
   table,
@@ -24,7 +24,8 @@ assemble_tasks(
 
 \item{years}{The threshold. A year is 365 days.}
 
-\item{time_unit}{\code{"days"}, \code{"months"} or \code{"years"}.}
+\item{time_unit}{\code{"days"}, \code{"months"} or \code{"years"}. By default as the name of \code{time} says, as in \code{d$OS_MONTHS}, or
+else days.}
 
 \item{table}{A data frame with columns such as \code{OS} and \code{OS_time} for each endpoint.}
 

@@ -42,7 +42,8 @@ transfer_survival(
 \item{x}{A matrix, sparse matrix or data frame of features with a row per sample, or a formula. In a formula, \code{.}
 is every column but those in other roles, identifiers, row numbers, flags such as \code{batch}, clinical outcomes
 such as \code{OS_time}, and a leading or trailing block named like the response; add one by name to use it.
-A column named like \code{donor} or \code{patient} is the default of \code{groups}.}
+It also skips factors with one level. A column named like \code{donor}, \code{patient} or \code{case_id}, or PLINK's \code{FID}, is the
+default of \code{groups}.}
 
 \item{y}{A right-censored \code{Surv} object, or two columns of time and event. A formula has \code{Surv(time, event)} on its
 left. \code{concordance()} needs \code{y} only if \code{newdata} does not hold it.}

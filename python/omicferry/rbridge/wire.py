@@ -43,7 +43,9 @@ def from_r(node: Node) -> Any:
             (value,) = from_r(vector).tolist()
             return int(value) if isinstance(value, float) and value.is_integer() else value
         case ["matrix", values, rows, columns]:
-            return pd.DataFrame(from_r(values), from_r(rows), from_r(columns), copy=False)
+            cells, names = from_r(values), from_r(rows)
+            index = pd.RangeIndex(1, len(cells) + 1) if names is None else names  # as R numbers rows
+            return pd.DataFrame(cells, index, from_r(columns), copy=False)
         case ["factor", codes, levels]:
             from_zero = np.nan_to_num(from_r(codes) - 1, nan=-1).astype(int)
             return pd.Categorical.from_codes(from_zero, from_r(levels))

@@ -11,3 +11,9 @@ in_new_r <- function(code, env = character()) {
   env <- c(paste0("R_LIBS=", shQuote(paste(.libPaths(), collapse = .Platform$path.sep))), "R_TESTS=", env)
   paste(system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, env = env), collapse = "\n")
 }
+
+# The registered methods of fits and results, without those of the tables that they give.
+object_methods <- function() {
+  methods <- getNamespaceInfo("omicferry", "S3methods")
+  methods[methods[, 2] != "omicferry_estimates", ]
+}

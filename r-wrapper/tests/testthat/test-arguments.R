@@ -20,7 +20,7 @@ test_that("residuals and predictions of every type are glm's, given the same coe
 test_that("no method swallows an argument", {
   fit <- pnlr(mpg ~ ., mtcars, seed = 1)
   result <- discrepancy(d$x, d$y > 0, d$domain, "target", "source_1", n_permutations = 100, seed = 1)
-  methods <- getNamespaceInfo("omicferry", "S3methods")
+  methods <- object_methods()
   for (k in which(!methods[, 1] %in% c("plot", "update"))) {
     object <- if (methods[k, 2] == "omicferry_result") result else fit
     expect_error(get(paste(methods[k, 1], methods[k, 2], sep = "."))(object, se.fit = TRUE), "not `se.fit`")

@@ -34,3 +34,19 @@ test_that("a formula's offset is the comparison's", {
   run <- function(formula) compare(formula, rows, domain = tissue, target = "target", methods = "pooled")$summary$mse[2]
   expect_equal(run(I(y + shift) ~ g4 + g5 + offset(shift)), run(y ~ g4 + g5))
 })
+
+test_that("predictions name the rows of the data as given", {
+  rows <- data.frame(d$x[, 4:6], y = d$y)
+  named <- function(...) {
+    as.integer(compare(..., domain = d$domain, target = "target", methods = "pooled")$predictions$sample)
+  }
+  expect_identical(named(y ~ ., rows), which(own))
+  expect_identical(named(d$x, d$y), which(own))
+  expect_identical(named(unname(d$x), d$y, subset = -1), which(own)[-1])
+  expect_identical(named(tibble::tibble(rows[1:3], arm = rep_len(c("a", "b"), 300)), d$y, subset = -1), which(own)[-1])
+})
+
+test_that("a fit or a panel given to a comparison gets the way forward", {
+  expect_error(compare(pnlr(mpg ~ wt, mtcars)), "takes no fit")
+  expect_error(compare(d$x[, 3:9], d$x[, 1:2], d$domain, "target"), "sweep_tasks()", fixed = TRUE)
+})

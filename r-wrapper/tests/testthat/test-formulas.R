@@ -104,7 +104,9 @@ test_that("subset, na.action and weights are lm's", {
     expect_as_lm(pnlr(mpg ~ wt, cars, subset = rows, lambda = 0), lm(mpg ~ wt, cars, subset = rows))
   }
   expect_error(pnlr(mpg ~ ., holed, na.action = na.fail), "missing values")
-  expect_error(pnlr(mpg ~ ., cars, subset = am == "manual"), "`am` has one level")
+  expect_error(pnlr(mpg ~ . + am, cars, subset = am == "manual"), "`am` has one level")
+  expect_message(manual <- pnlr(mpg ~ ., cars, subset = am == "manual", seed = 1), "having one level: am")
+  expect_equal(coef(manual), coef(pnlr(mpg ~ . - am, cars, subset = am == "manual", seed = 1)))
   fit <- suppressMessages(pnlr(holed[c("wt", "hp")], holed$mpg, subset = -1, na.action = na.exclude, lambda = 0))
   expect_equal(fitted(fit), fitted(lm(mpg ~ wt + hp, holed, subset = -1, na.action = na.exclude)), tolerance = 1e-6)
 })

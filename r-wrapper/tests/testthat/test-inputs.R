@@ -109,3 +109,40 @@ test_that("a formula keeps what it is told to, and unknown donors stand alone", 
   expect_lt(suppressMessages(auroc(y ~ ., seed = 1)), 0.6)
   expect_gt(min(auroc(y ~ . + time, seed = 1), auroc(y ~ ., allow = "time", seed = 1)), 0.7)
 })
+
+test_that("prognosis labels take the unit of time from the name that was written", {
+  patients <- data.frame(OS_MONTHS = c(10, 10, 40), dead = c(1, 0, 0))
+  expect_identical(prognosis_labels(patients$OS_MONTHS, patients$dead), c(0, NA, 1))
+  expect_identical(prognosis_labels(patients$OS_MONTHS * 30, patients$dead), c(0, NA, 1))
+  expect_identical(prognosis_labels(patients$OS_MONTHS, patients$dead, time_unit = "years"), c(1, 1, 1))
+  skip_if_not_installed("survival")
+  expect_identical(with(patients, prognosis_labels(survival::Surv(OS_MONTHS, dead))), c(0, NA, 1))
+})
+
+test_that("the default groups are the command line's, and an unknown one stands alone", {
+  fit <- function(column, ...) {
+    rows <- data.frame(d$x[1:60, 4:9], y = d$y[1:60], column)
+    coef(suppressMessages(transfer_regression(y ~ ., rows, seed = 1, ...)))
+  }
+  pairs <- rep(1:30, 2)
+  grouped <- fit(list(batch = 1), groups = pairs)
+  expect_false(identical(grouped, fit(list(batch = 1))))
+  for (column in list(list(FID = pairs), list(case_id = pairs))) expect_equal(fit(column), grouped)
+  for (column in list(list(FID = 0), list(FID = 1:2), list(patient = ""))) {
+    expect_equal(fit(column), fit(list(batch = 1)))
+  }
+})
+
+test_that("a blank cohort is unknown, and only what cost a row is blamed for it", {
+  rows <- data.frame(g4 = replace(d$x[, 4], 70, NA), y = d$y, tissue = replace(d$domain, 70:89, ""))
+  expect_message(fit <- transfer_regression(y ~ g4, rows, domain = tissue, target = "target"),
+                 "Left out 20 of 300 rows with missing values: domain (20).", fixed = TRUE)
+  expect_setequal(fit$source_report$source, setdiff(d$domain, "target"))
+})
+
+test_that("saveRDS() and save_model() are told apart", {
+  saveRDS(fit <- pnlr(mpg ~ wt, mtcars), path <- tempfile(fileext = ".rds"))
+  expect_error(load_model(path), "with readRDS")
+  expect_warning(save_model(fit, path, overwrite = TRUE), "opens with load_model")
+  expect_equal(coef(load_model(path)), coef(fit))
+})

@@ -30,7 +30,7 @@ test_that("the methods have a column or a label for each response", {
   expect_equal(tidy(fit)$estimate[tidy(fit)$response == "b"], unname(coef(fit)[, "b"]))
   expect_identical(rownames(confint(fit, "g5")), c("a:g5", "b:g5"))
   expect_identical(glance(fit)$n_responses, 2L)
-  expect_output(print(fit), "2 responses: a, b.*of 2 responses")
+  expect_output(print(fit), "2 responses: a, b.*at least one response.*of 2 responses")
 
   loaded <- load_model(save_model(fit, tempfile()))
   expect_equal(predict(loaded, x[1, ], interval = "prediction"), limits)
@@ -38,4 +38,13 @@ test_that("the methods have a column or a label for each response", {
   expect_error(save_model(fit, tempfile(), rows = TRUE), "without its `rows`")
   withr::local_pdf(NULL)
   for (which in c("sources", "coefficients", "forest")) expect_identical(plot(loaded, which), loaded)
+})
+
+test_that("R ends quietly while a worker process is idle", {
+  skip_on_os("windows")
+  # A fit that is short enough for a test would end before its worker had started.
+  python <- paste("from omicferry.core.processes import _borrowed_process",
+                  "with _borrowed_process(abs, None, 1) as (_, loading): loading.result()", sep = "\n")
+  code <- c("label <- prognosis_labels(1, 1)", sprintf("reticulate::py_run_string(%s)", deparse1(python)), "cat(label)")
+  expect_identical(in_new_r(code), "0")
 })

@@ -5,8 +5,9 @@ for (name in names(stored)) {
   test_that(paste("format 1 prints, summarises, plots and predicts as it did:", name), {
     case <- stored[[name]]
     seen <- observe(case$object, case$newdata)
-    if (case$object$kind %in% recommended_kinds) { # their summaries have gained a column
+    if (case$object$kind %in% recommended_kinds) { # their summaries have gained a column and a heading
       case$seen$summary$q_value <- p.adjust(case$seen$summary$p_value, "BH")
+      class(case$seen$summary) <- c("omicferry_estimates", class(case$seen$summary))
     }
     if (case$object$kind == "Audit") { # its figure has plain names for the experiments
       plain <- call_python("plain_names", list(names = levels(case$seen$figure$label), target = "AA", reference = "EA"))
@@ -39,7 +40,7 @@ test_that("objects hold the schema's fields, whatever else Python sends", {
 })
 
 test_that("every method refuses an object from a later release", {
-  methods <- getNamespaceInfo("omicferry", "S3methods")
+  methods <- object_methods()
   for (k in seq_len(nrow(methods))) {
     later <- structure(stored[[if (methods[k, 2] == "omicferry_result") "audit" else "counts"]]$object, format = 99L)
     expect_error(get(paste(methods[k, 1], methods[k, 2], sep = "."))(later), "format 99", info = methods[k, 1])
