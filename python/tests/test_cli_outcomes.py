@@ -295,3 +295,9 @@ def test_a_panel_prints_each_source_once(cli, table):
 def test_a_survival_time_as_the_response_is_pointed_out(cli, table, clinical):
     table.assign(OS_time=clinical.days).to_csv("data.csv", index=False)
     assert "give --time and --event" in cli(f"{FIT} --response OS_time --quiet")
+
+
+def test_labels_of_noise_are_not_outliers(cli, table):
+    labels = np.random.default_rng(0).choice(list("abcd"), len(table))
+    table.assign(y=labels).to_csv("data.csv", index=False)
+    assert "No sample stands out" in cli(f"{FIT} --response y")

@@ -45,7 +45,7 @@ def test_estimators_warn_of_other_outcomes_unless_named(cohorts, follow_up):
     X = cohorts.X.iloc[:, :4].assign(PFI_time=cohorts.y)
     for estimator, y in [
         (of.TransferSurvival, follow_up),
-        (of.TransferClassifier, follow_up.died.rename("OS")),
+        (of.TransferClassifier, follow_up.died.rename("poor")),
     ]:
         with pytest.warns(of.DataWarning, match="named like outcomes: PFI_time"):
             estimator().fit(X, y)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
@@ -51,7 +51,8 @@ class Estimator(BaseEstimator):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         check_aligned(X, y=y, **by_row)
         check_apart(X, y)
-        if (names := column_names(X)) is not None and is_clinical_outcome(y):
+        is_clinical = is_clinical_outcome(y) or (is_classifier(self) and isinstance(y, pd.Series))
+        if (names := column_names(X)) is not None and is_clinical:
             warn_of_other_outcomes(names, names_in(self.get_params(deep=False).get("penalty_factor")))
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)

@@ -72,9 +72,7 @@ def choose_strata(columns: pd.DataFrame, asked: bool, study: Study) -> tuple[Any
     name, *others = names
     note = f"The groups are compared within the {counted(codes[name].max() + 1, 'value')} of {name}"
     if not asked:
-        note += (
-            f", because their mixes differ. Set `strata` to another column, or to '{NO_STRATA}' to pool them"
-        )
+        note += f", because their mixes differ. Set the strata to another column, or to '{NO_STRATA}' to pool them"
     also = (
         [f"The groups' mixes of {listing(others)} differ too, which is not adjusted for."] if others else []
     )

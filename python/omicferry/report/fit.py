@@ -156,7 +156,8 @@ class FitResult(Result):
         samples = self._samples()
         if self.model.outcome_family.heavy_tailed:
             return samples[samples.weight < OUTLIER_WEIGHT].sort_values("weight")
-        far = samples.residual.abs() > OUTLIER_DEVIATIONS * samples.residual.std()
+        spread = np.sqrt(samples.residual.pow(2).mean())  # about 0, as those of several classes have no sign
+        far = samples.residual.abs() > OUTLIER_DEVIATIONS * spread
         return samples[far].sort_values("residual", key=np.abs, ascending=False)
 
     def _outcome_findings(self) -> list[str]:
