@@ -46,7 +46,8 @@ def test_cox_meets_the_optimality_condition_with_strata_an_offset_and_a_free_cov
     factor = np.array([0, 1, 1, 2, 1, 1.0])
     coef = RidgeProblem(study, Cox(), factor).solve(PENALTY)[:, 0]
     peer = PHReg(time, study.X, event, strata=study.cohort, offset=study.offset, ties="efron")
-    np.testing.assert_allclose(peer.score(coef), PENALTY * factor * coef, atol=1e-4)
+    precision = np.where(factor == 0, (study.X.std(axis=0) / 2.5) ** 2, PENALTY * factor)
+    np.testing.assert_allclose(peer.score(coef), precision * coef, atol=1e-4)
 
 
 @pytest.mark.parametrize("n_features", [10, 150])
@@ -59,3 +60,10 @@ def test_tuning_is_as_good_as_scikit_learns_and_ignores_units_and_cohorts_levels
     units = np.geomspace(0.01, 100, n_features)
     moved = replace(study, X=study.X * units + 9 * study.cohort[:, None], y=study.y + 50 * study.cohort)
     np.testing.assert_allclose(tuned_ridge(moved, Gaussian(), factor, 0)[:, 0] * units, ours, atol=1e-8)
+
+
+def test_an_unpenalised_covariate_that_separates_the_classes_keeps_a_finite_effect():
+    study = study_of(40, 3)
+    X, y = np.c_[np.arange(40) < 5, study.X[:, 1:]], (study.y > 0) | (np.arange(40) < 5)
+    coef = tuned_ridge(replace(study, X=X, y=y.astype(float)), Binomial(), np.array([0, 1, 1.0]), 0)
+    assert 1 < coef[0, 0] < 4

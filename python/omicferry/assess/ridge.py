@@ -11,7 +11,7 @@ from omicferry.core.parallel import stop_if_interrupted
 from omicferry.data.study import Study
 from omicferry.families import Family
 from omicferry.solver.columns import column_moments
-from omicferry.solver.mode import posterior_mode
+from omicferry.solver.mode import posterior_mode, weak_prior_spread
 from omicferry.solver.ridge import Ridge
 
 N_FOLDS = 5
@@ -31,11 +31,12 @@ ROUGH, EXACT = Accuracy(1e-3, 30), Accuracy(1e-12, 300)
 class RidgeProblem:
     """Minimise the weighted loss plus `penalty` / 2 times the sum of `factor` * coef ** 2.
 
-    Each cohort has its own intercept, or baseline hazard.
+    Each cohort has its own intercept, or baseline hazard. An unpenalised feature could separate a few classes or
+    events, and then have no finite effect, so there it gets a weak prior.
     """
 
     def __init__(self, study: Study, family: Family, factor: Floats) -> None:
-        self.study, self.family, self.free = study, family, factor == 0
+        self.study, self.family, self.free = study, family, (factor == 0) & family.continuous
         self.cohorts = _cohort_masks(study.cohort)
         self.offset = np.tile(study.offset[:, None], family.n_outputs)
         self.start, self.precision = np.zeros(self.offset.shape), np.zeros(len(study.y))
@@ -44,7 +45,10 @@ class RidgeProblem:
             self.start[rows] = family.best_constant(y, self.offset[rows], weight)
             self.precision[rows] = weight * family.curvature(y, self.start[rows] + self.offset[rows], weight)
         fixed = np.column_stack([study.X[:, self.free], *self.cohorts]).astype(float)
-        self.ridge = Ridge(study.X, fixed, self.precision, [1 / np.where(self.free, np.inf, factor)])
+        variances = [1 / np.where(factor == 0, np.inf, factor)]
+        if (weak := (factor == 0) & ~self.free).any():
+            variances.append(weak * weak_prior_spread(study.X) ** 2)
+        self.ridge = Ridge(study.X, fixed, self.precision, variances)
 
     def _gradient(self, eta: Floats) -> Floats:
         gradient, study = np.zeros(eta.shape), self.study
@@ -60,7 +64,7 @@ class RidgeProblem:
     def solve(self, penalty: float, accuracy: Accuracy = EXACT) -> Floats:
         """The coefficients, as features x outputs."""
         stop_if_interrupted()
-        self.ridge.set_variances(np.array([1 / penalty]), 1.0)
+        self.ridge.set_variances(np.array([1 / penalty, 1.0][: len(self.ridge.parts)]), 1.0)
         response = self._working_response(self.start)
         if not self.family.least_squares:
             mode = posterior_mode(

@@ -61,6 +61,12 @@ def _reserve(_owner: int) -> tuple[list[ProcessPoolExecutor], tuple[connection.C
     return [], Pipe(duplex=False)
 
 
+def stop_idle_processes() -> None:
+    idle, _ = _reserve(os.getpid())
+    while idle:
+        idle.pop().shutdown()
+
+
 @contextmanager
 def _borrowed_process(*job: Any) -> Iterator[tuple[ProcessPoolExecutor, Future[None]]]:
     """A process, and its loading of the `job`. It is kept for the next one if all goes well."""

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import platform
 import sys
 from collections.abc import Callable, Iterable
@@ -16,7 +15,7 @@ import pandas as pd
 import omicferry as of
 from omicferry.assess.result import Result
 from omicferry.audits.wording import plain_names
-from omicferry.core.processes import _reserve
+from omicferry.core.processes import stop_idle_processes
 from omicferry.data.estimator import Estimator
 from omicferry.data.strata import strata_names
 from omicferry.rbridge import fits
@@ -85,9 +84,7 @@ def other_responses(responses: Iterable[str], names: Iterable[str]) -> list[str]
 
 def stop_workers() -> None:
     """R ends without running Python's exit handlers, so idle processes would leave their semaphores behind."""
-    idle, _ = _reserve(os.getpid())
-    while idle:
-        idle.pop().shutdown()
+    stop_idle_processes()
     gc.collect()
 
 

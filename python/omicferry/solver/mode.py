@@ -7,6 +7,7 @@ import numpy as np
 
 from omicferry.core.arrays import Floats
 
+WEAK_PRIOR = 2.5  # in log odds or log hazard, across a feature's spread
 MAX_DRIFT = 100.0
 MAX_TRIES = 20  # of a step's length
 NEAR_FLAT = 0.1  # a length will do once the slope along the step has shrunk to this share
@@ -29,6 +30,13 @@ def _step_length(slope_at: Callable[[float], float], first_slope: float) -> floa
         else:
             length = short + (long - short) * float(np.clip(falling / (falling - rising), MARGIN, 1 - MARGIN))
     return short
+
+
+def weak_prior_spread(X: Floats) -> Floats:
+    """For each feature, the spread of a prior that keeps its effect finite if it separates the outcome."""
+    # A yes-or-no feature's spread is the gap between its two values.
+    spread = np.maximum(X.std(axis=0), np.diff(np.sort(X, axis=0), axis=0).max(axis=0, initial=0))
+    return WEAK_PRIOR / np.where(spread > 0, spread, 1.0)
 
 
 def posterior_mode(

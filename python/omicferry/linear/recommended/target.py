@@ -12,7 +12,7 @@ from omicferry.families.base import Working
 from omicferry.linear.recommended.cohort import Cohort
 from omicferry.linear.recommended.hierarchy import FREE_DEVIATION, MAX_LEVERAGE, SHARED_SIGNAL
 from omicferry.linear.recommended.relevance import Correlations, relative
-from omicferry.solver.mode import posterior_mode
+from omicferry.solver.mode import posterior_mode, weak_prior_spread
 from omicferry.solver.noise import with_noise
 from omicferry.solver.ridge import Ridge
 
@@ -21,8 +21,7 @@ SIZE_COUNT, NOISE_COUNT = 2.0, 3.0  # the observations that each variance's prio
 SLOPE_VARIANCE = 0.05  # of the target's effects along the lent ones
 PROPORTIONAL_SHARE = 0.2  # of the deviation, which grows with the lent effect
 ROUGH_MODE, EXACT_MODE = (0.01, 12), (1e-15, 300)  # tolerance and steps
-# An effect across a feature's spread, and the prior that then holds it.
-SEPARATED, SEPARATION_PRIOR = 12.0, 2.5
+SEPARATED = 4.8  # times the weak prior's spread
 
 
 @dataclass(frozen=True)
@@ -142,12 +141,11 @@ def fit_target(target: Cohort, prior: Prior) -> TargetFit:
     fit = _fit(target, prior, flat)
     if target.model.family.continuous or not flat.any():
         return fit
-    # A yes-or-no feature's spread is the gap between its two values.
-    spread = np.maximum(target.X.std(axis=0), np.diff(np.sort(target.X, axis=0), axis=0).max(axis=0))
-    separated = flat & (np.abs(fit.coef).max(axis=1) * spread > SEPARATED)
+    spread = weak_prior_spread(target.X)
+    separated = flat & (np.abs(fit.coef).max(axis=1) > SEPARATED * spread)
     if not separated.any():
         return fit
-    factor = np.eye(len(flat))[:, separated] * SEPARATION_PRIOR / spread[separated]
+    factor = (np.arange(len(flat))[:, None] == np.flatnonzero(separated)) * spread[separated]
     return _fit(target, replace(prior, factors=[*prior.factors, (factor, 1.0)]), flat & ~separated)
 
 
