@@ -297,6 +297,11 @@ def test_a_survival_time_as_the_response_is_pointed_out(cli, table, clinical):
     assert "give --time and --event" in cli(f"{FIT} --response OS_time --quiet")
 
 
+def test_an_event_as_the_response_is_pointed_out(cli, table, clinical):
+    table.assign(OS_time=clinical.days, OS=np.resize([0, 1], len(table))).to_csv("data.csv", index=False)
+    assert "OS ignores how long" in cli(f"{FIT} --response OS --quiet")
+
+
 def test_labels_of_noise_are_not_outliers(cli, table):
     labels = np.random.default_rng(0).choice(list("abcd"), len(table))
     table.assign(y=labels).to_csv("data.csv", index=False)

@@ -189,3 +189,9 @@ def test_whole_numbers_are_ids_unless_they_count_the_rows(cohorts):
     np.testing.assert_array_equal(positional.coef_, of.PNLR(alpha=0.1).fit(X, cohorts.y).coef_)
     with pytest.raises(of.InputError, match="in another order"):
         of.PNLR().fit(X.set_axis(X.index + 5000), y.set_axis(y.index + 5000))
+
+
+def test_one_row_of_a_table_is_predicted_by_its_names(cohorts):
+    X = cohorts.X.iloc[:, :3].assign(sex=np.resize(["f", "m"], len(cohorts.y)))
+    model = of.TransferRegressor(random_state=0).fit(X, cohorts.y)
+    np.testing.assert_allclose(model.predict(X.iloc[1, ::-1]), model.predict(X.iloc[[1]]))

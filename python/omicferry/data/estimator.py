@@ -102,6 +102,8 @@ class Estimator(BaseEstimator):
 
     def _match_features(self, X: Any) -> Floats:
         check_is_fitted(self)
+        if isinstance(X, pd.Series) and X.index.inferred_type == "string":  # one row of a table
+            X = X.to_frame().T.infer_objects()
         if self.preparation is not None:
             X = self.preparation.apply(X)
         X = select_features(X, getattr(self, "feature_names_in_", None))

@@ -122,10 +122,13 @@ def select(dataset: Dataset, roles: Roles) -> Selection:
     classes = len(own) == 1 and (
         holds_classes(dataset.table[own[0]]) if roles.classes is None else roles.classes
     )
-    if len(own) == 1 and not classes and endpoint_of(own[0]) and is_outcome_name(own[0]):
-        warn(
-            f"As a response, {own[0]} counts censored times as events. For survival, give `time` and `event`."
-        )
+    if len(own) == 1 and is_outcome_name(own[0]) and (endpoint := endpoint_of(own[0])):
+        has_times = sum(endpoint_of(name) == endpoint for name in dataset.table.columns) > 1
+        if has_times or not classes:
+            fault = (
+                "ignores how long each patient was followed" if classes else "counts censored times as events"
+            )
+            warn(f"As a response, {own[0]} {fault}. For survival, give `time` and `event`.")
     outcomes = _outcomes(dataset, follow_ups, own[0] if classes else None, labels)
     taken = [*own, domain, groups, cancer, *outcomes]
     covariates = dataset.covariates(roles.covariates, taken)
