@@ -114,7 +114,7 @@ def hard_coverage() -> None:
 
 def noise_sources() -> None:
     rows = []
-    for family, n_useful, draw in product(("gaussian", "binomial", "cox"), (0, 4), range(15)):
+    for family, n_useful, draw in product(("gaussian", "binomial", "cox"), (0, 4), range(100)):
         used = (
             small_task("noise", draw, family, n_useful, n_noise=4)
             .fit()
@@ -124,7 +124,7 @@ def noise_sources() -> None:
         useful = used.index <= n_useful
         rows.append((family, n_useful, used[~useful].mean(), used[useful].mean()))
     table = pd.DataFrame(rows, columns=["family", "useful sources", "noise", "useful"])
-    show("Share of sources used, 15 draws", table.groupby(["family", "useful sources"], sort=False).mean())
+    show("Share of sources used, 100 draws", table.groupby(["family", "useful sources"], sort=False).mean())
 
 
 if __name__ == "__main__":
