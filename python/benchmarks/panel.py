@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 TISSUE, SEED = "brain_cortex", 1
 N_GENES, N_SEPARATE, TEST_SHARE = 200, 48, 0.3
-N_RESPONSES = 2000
+N_RESPONSES, N_ROUNDS = 2000, 3
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 # Fits each of a job's responses in turn, after small fits that load the kernels.
@@ -140,10 +140,13 @@ def single_fits() -> None:
     tpm, rows = tissues()[1], {}
     for estimator, values in {"TransferRegressor": np.log2(tpm + 1), "TransPtLR": tpm}.items():
         task = tissue_task(values, ["JAM2"])
-        for name, release in releases().items():
-            fit = measure(release, task, estimator)
-            rows[estimator, name] = {"CPU seconds": fit.seconds, "test error": fit.errors.item()}
-    show("JAM2: TransferRegressor on logs, TransPtLR on raw TPM", pd.DataFrame(rows).T)
+        rounds = [
+            [measure(release, task, estimator) for release in releases().values()] for _ in range(N_ROUNDS)
+        ]
+        for name, fits in zip(releases(), zip(*rounds, strict=True), strict=True):
+            seconds = np.median([fit.seconds for fit in fits])
+            rows[estimator, name] = {"CPU seconds": seconds, "test error": fits[0].errors.item()}
+    show("JAM2: TransferRegressor on logs, TransPtLR on raw TPM; median of three", pd.DataFrame(rows).T)
 
 
 def children_seconds() -> float:

@@ -105,6 +105,13 @@ class ProcessWorkers(Workers):
         self._prepare, self._n_processes = prepare, self._n_threads - 1
         self._tasks_ahead, self._n_threads = tasks_ahead, 1 + tasks_ahead * self._n_processes
 
+    def start(self) -> None:
+        """Let the other processes prepare while this one still has work to do before the tasks."""
+        spare, (line, _) = _reserve(os.getpid())
+        while self._prepare is not None and len(spare) < self._n_processes:
+            spare.append(process := start_process(line, IDLE_SECONDS))
+            process.submit(self._prepare)
+
     def stream(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         idle: SimpleQueue[Callable[[Item], Result]] = SimpleQueue()
         idle.put(task)

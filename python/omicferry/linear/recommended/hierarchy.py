@@ -207,6 +207,11 @@ class Hierarchy:
         squares = np.square(self.effects[~self.model.free]).sum()
         return replace(now, shared=_resized(now.shared, squares, count, first.shared))
 
+    def with_precisions(self) -> "Hierarchy":
+        """For a fit whose `agreement` is wanted. Working those out first gives the leverages too."""
+        _ = self.ridge.precisions
+        return self
+
     def improved(self) -> "Hierarchy":
         return Hierarchy(self.rotations, self.shape, self.better_variances())
 

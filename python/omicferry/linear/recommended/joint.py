@@ -93,9 +93,8 @@ class JointSources:
             self.variances = _reweighed(
                 Hierarchy(rotations, flat, self.variances), responses, seen
             ).better_variances()
-        self.hierarchy = Hierarchy(sources, flat, self.variances.of_sources())
+        self.hierarchy = Hierarchy(sources, flat, self.variances.of_sources()).with_precisions()
         self.spiked = SpikedRidge(self.hierarchy.B, free)
-        self.precisions = self.hierarchy.ridge.precisions  # before the first batch, so that all find them
 
 
 class JointFit:

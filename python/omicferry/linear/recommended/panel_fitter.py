@@ -16,6 +16,7 @@ from omicferry.core.errors import InputError, holding_warnings
 from omicferry.core.memory import memory_limit
 from omicferry.core.parallel import Workers
 from omicferry.core.processes import ProcessWorkers
+from omicferry.families import Family
 from omicferry.linear.base import COPIES_WITH_SOURCES, Training
 from omicferry.linear.cohorts import screen_sources
 from omicferry.linear.recommended.base import RecommendedModel
@@ -24,6 +25,7 @@ from omicferry.linear.recommended.joint_fitter import JointFitter
 from omicferry.linear.recommended.panel import Part
 from omicferry.linear.recommended.responses import Response
 from omicferry.linear.recommended.shared import SharedFeatures
+from omicferry.solver.noise import with_noise
 
 MIN_WORK, MIN_RESPONSES = 1e9, 10  # below either, separate fits are quick enough
 JOINT_BATCH = 25  # responses in one set of matrix products, and in the sample that sets their variances
@@ -35,19 +37,23 @@ def _batches(numbers: Sequence[int], count: int) -> list[list[int]]:
     return [batch.tolist() for batch in np.array_split(numbers, count) if len(batch)]
 
 
+def _load_kernels(family: Family) -> None:
+    y = np.arange(3.0)
+    with_noise(family, y, np.zeros_like(y), np.ones_like(y))
+
+
 class PanelFitter:
     def __init__(
         self, blank: RecommendedModel, names: Sequence[Any], data: Training, shared: SharedFeatures, seed: int
     ) -> None:
         self.blank, self.names, self.data, self.shared, self.seed = blank, names, data, shared, seed
+        room = memory_limit() // (PROCESS_BYTES + COPIES_WITH_SOURCES * data.X.nbytes)
+        self.n_jobs = min(effective_n_jobs(blank.n_jobs), max(int(room), 1))
 
     def fit(self) -> Iterator[Part]:
-        blank, left = self.blank, set(range(len(self.names)))
-        room = memory_limit() // (PROCESS_BYTES + COPIES_WITH_SOURCES * self.data.X.nbytes)
-        n_jobs = min(effective_n_jobs(blank.n_jobs), max(int(room), 1))
-        with ProcessWorkers(
-            n_jobs, blank.progress, f"Fitting {len(left):,} responses", tasks_ahead=1
-        ) as workers:
+        left, title = set(range(len(self.names))), f"Fitting {len(self.names):,} responses"
+        prepare = partial(_load_kernels, self.blank.outcome_family)
+        with ProcessWorkers(self.n_jobs, self.blank.progress, title, prepare, tasks_ahead=1) as workers:
             for part in self._fit_all_jointly(workers) if self._is_large() else ():
                 left -= set(part.numbers)
                 yield part
@@ -76,12 +82,14 @@ class PanelFitter:
             self.data, y=np.where(missing, 0.0, y), weight=np.where(missing, 0.0, self.data.weight)
         )
 
+    def _fit_alone(self, number: int) -> RecommendedModel:
+        model = copy(self.blank)
+        with self._naming(number), Workers() as serial:
+            model._fit_response(self._training(number), self.shared, self.seed, serial)
+        return model
+
     def _fit_separately(self, numbers: list[int]) -> Part:
-        models = {number: copy(self.blank) for number in numbers}
-        for number, model in models.items():
-            with self._naming(number), Workers() as serial:
-                model._fit_response(self._training(number), self.shared, self.seed, serial)
-        return Part.of(models)
+        return Part.of({number: self._fit_alone(number) for number in numbers})
 
     def _response(self, number: int) -> Response:
         data = self._training(number)
@@ -97,8 +105,9 @@ class PanelFitter:
         with holding_warnings():  # each response is read again in its batch
             return [self._response(number) for number in sorted(set(chain(spaced, fullest)))]
 
-    def _fit_all_jointly(self, workers: Workers) -> Iterator[Part]:
+    def _fit_all_jointly(self, workers: ProcessWorkers) -> Iterator[Part]:
         """Of the responses that suit a joint fit."""
+        workers.start()
         sample, numbers = self._sample(), range(len(self.names))
         if not any(response.sources for response in sample):
             return
@@ -117,4 +126,8 @@ class PanelFitter:
                     members, outcome = finished
                     models[number] = model = copy(self.blank)
                     model._record(response.data, self.shared, members, response.reasons, outcome)
+        if (
+            self.n_jobs > 1
+        ):  # A single worker fits the others at the end, once the joint fit's memory is free.
+            models |= {number: self._fit_alone(number) for number in numbers if number not in models}
         return Part.of(models) if models else None

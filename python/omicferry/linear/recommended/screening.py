@@ -34,7 +34,7 @@ def first_fit(cohorts: Sequence[Cohort], workers: Workers) -> Hierarchy:
     hierarchy = Hierarchy(rotations, shape, Variances.at_first(cohorts))
     for _ in range(N_STEPS):
         hierarchy = hierarchy.improved()
-    return hierarchy
+    return hierarchy.with_precisions()
 
 
 def has_signal(first: Hierarchy) -> Mask:

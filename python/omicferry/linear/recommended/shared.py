@@ -18,7 +18,7 @@ class SharedFeatures:
 
         def measure(code: int) -> Features:
             found = Features.of(data.X, self.rows[code], data.weight[self.rows[code]])
-            return found.released() if code and data.y.ndim > 1 else found  # a panel is short of memory
+            return found.released() if code else found  # only the target's rows are used often
 
         self.features = dict(zip(self.rows, workers.map(measure, self.rows), strict=True))
         self.repeated = repeated_columns(
