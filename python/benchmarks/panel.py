@@ -44,9 +44,9 @@ pickle.dump((seconds, peak, np.column_stack([model.predict(X_test) for model in 
 """
 FIRST_IN_PYTHON = """
 import sys, omicferry as of
-data = of.read_table(sys.argv[1])
+data = of.read_table(sys.argv[2])
 X = data.select_dtypes("number").drop(columns="JAM2")
-of.TransferRegressor("liver", random_state=0).fit(X, data.JAM2, sample_domain=data.tissue)
+getattr(of, sys.argv[1])("liver", random_state=0).fit(X, data.JAM2, sample_domain=data.tissue)
 """
 FIRST_IN_R = """
 library(omicferry)
@@ -157,7 +157,11 @@ def children_seconds() -> float:
 def first_fit() -> None:
     """Whole processes, with no compiled kernel. R's package is installed from beside each `python` folder."""
     data, seconds = shared_file("gtex_v10_small_7tissues_200genes.csv.gz"), {}
-    commands = {"Python": [sys.executable, "-c", FIRST_IN_PYTHON], "R": ["Rscript", "-e", FIRST_IN_R.strip()]}
+    commands = {
+        "Python": [sys.executable, "-c", FIRST_IN_PYTHON, "TransferRegressor"],
+        "R": ["Rscript", "-e", FIRST_IN_R.strip()],
+        "TransPtLR": [sys.executable, "-c", FIRST_IN_PYTHON, "TransPtLR"],
+    }
     for name, release in releases().items():
         with tempfile.TemporaryDirectory() as scratch:
             install = ["R", "CMD", "INSTALL", f"--library={scratch}", release.parent / "r-wrapper"]

@@ -31,8 +31,8 @@ class Features(NamedTuple):
     centred: Floats | None  # `X`, if it is held
 
     @classmethod
-    def of(cls, table: Floats, rows: Ints, weight: Floats) -> "Features":
-        """`table` may hold NaN. Wild cells count as missing."""
+    def of(cls, table: Floats, rows: Ints, weight: Floats, hold: bool = True) -> "Features":
+        """`table` may hold NaN. Wild cells count as missing. Without `hold`, `X` is worked out at each use."""
         X = table[rows]
         low, high, center, spread, _ = found = _measured(X, weight)
         score = np.fmax(high - center, center - low) / np.where(spread > 0, spread, np.inf)
@@ -42,9 +42,8 @@ class Features(NamedTuple):
             for whole, part in zip(found, _measured(tamed, weight), strict=True):
                 whole[columns] = part
         gaps = np.isnan(X) if np.isnan(X.sum()) else None
-        return cls(
-            table, rows, gaps, center, spread, low, high, found.coded, columns, _centred(X, center, gaps)
-        )
+        centred = _centred(X, center, gaps) if hold else None
+        return cls(table, rows, gaps, center, spread, low, high, found.coded, columns, centred)
 
     @property
     def X(self) -> Floats:
@@ -52,10 +51,6 @@ class Features(NamedTuple):
         return (
             _centred(self.table[self.rows], self.center, self.gaps) if self.centred is None else self.centred
         )
-
-    def released(self) -> "Features":
-        """Without a copy of the rows. `X` is then worked out at each use."""
-        return self._replace(centred=None)
 
     def held(self, rows: Mask | None = None) -> "Features":
         """With a copy of `X`, or of these rows of it."""
@@ -107,7 +102,7 @@ class Profile(NamedTuple):
     def of(cls, data: Study, rows: Ints, family: Family, features: Features | None = None) -> "Profile":
         y, offset, weight = data.y[rows], data.offset[rows, None], data.weight[rows]
         center, spread, size = 0.0, 1.0, float(weight.sum())
-        features = features or Features.of(data.X, rows, weight)
+        features = features or Features.of(data.X, rows, weight, hold=data.cohort[rows[0]] == 0)
         if family.continuous:
             y = y - offset[:, 0]
             center, spread = location_and_spread(y, weight, family.heavy_tailed)

@@ -17,8 +17,7 @@ class SharedFeatures:
         self.rows = {code: data.rows_of(code) for code in (0, *eligible_sources(data, sources)[0])}
 
         def measure(code: int) -> Features:
-            found = Features.of(data.X, self.rows[code], data.weight[self.rows[code]])
-            return found.released() if code else found  # only the target's rows are used often
+            return Features.of(data.X, self.rows[code], data.weight[self.rows[code]], hold=code == 0)
 
         self.features = dict(zip(self.rows, workers.map(measure, self.rows), strict=True))
         self.repeated = repeated_columns(
