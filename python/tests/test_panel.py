@@ -121,7 +121,9 @@ def test_a_joint_fit_screens_the_sources_for_each_response(jointly):
     Y.loc[domain == "d", "gene0"] *= -1
     Y.loc[domain == "own", "gene1"] *= -1
     Y["gene2"] = rng.standard_normal(len(X))
-    used = fit(X, Y, domain).source_report_.groupby("response").used.agg(list)
+    model = fit(X, Y, domain)
+    np.testing.assert_array_equal(fit(X, Y, domain, n_jobs=2).coef_, model.coef_)
+    used = model.source_report_.groupby("response").used.agg(list)
     assert used.gene0 == [True, True, True, False]
     assert not any(used.gene1)
     assert sum(used.gene2) <= 1
