@@ -45,10 +45,14 @@ def _nearly_proportional(columns: Floats, outcome: Floats) -> Mask:
     return (n_pairs >= MIN_ROWS_TO_JUDGE) & (np.abs((x * y).sum(axis=0)) > NEAR_COPY * largest + ROUNDING)
 
 
+def _named_like_outcomes(names: np.ndarray, allowed: Collection[str]) -> Mask:
+    allowed = set(allowed)
+    return np.array([name not in allowed and is_outcome_name(name) for name in names], bool)
+
+
 def outcome_columns(names: np.ndarray, allowed: Collection[str]) -> tuple[Mask, list[str]]:
     """Which columns to leave out as named like clinical outcomes, and a note if there are any."""
-    allowed = set(allowed)
-    leaks = np.array([name not in allowed and is_outcome_name(name) for name in names], bool)
+    leaks = _named_like_outcomes(names, allowed)
     if not leaks.any():
         return leaks, []
     note = (
@@ -62,7 +66,7 @@ def outcome_columns(names: np.ndarray, allowed: Collection[str]) -> tuple[Mask, 
 
 def warn_of_other_outcomes(names: np.ndarray, allowed: Collection[str]) -> None:
     """For an estimator, which takes every column that it is given."""
-    if leaks := [name for name in names if name not in allowed and is_outcome_name(name)]:
+    if leaks := list(names[_named_like_outcomes(names, allowed)]):
         warn(
             f"The features include {counted(len(leaks), 'column')} named like outcomes: {listing(leaks)}. "
             "Leave out any that is not known beforehand, or the model will look far better than it is."

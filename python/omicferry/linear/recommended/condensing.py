@@ -20,7 +20,7 @@ from omicferry.solver.ridge import TINY
 
 MAX_WORK = 5e9  # multiplications in one solve
 MAX_WORK_IF_NEEDED = 2e12  # where condensing loses signal; a fit then takes minutes
-LOST_CORRELATION, LOST_SCORE = 0.05, 2.5  # in standard errors
+LOST_CORRELATION, LOST_SCORE = 0.05, 2.5  # the second in standard errors
 MIN_COLUMNS, MAX_COLUMNS, COLUMN_SHARE = 500, 1200, 1 / 3
 STRONG_SHARE = 0.6  # of the columns, at most
 
